@@ -1,0 +1,1 @@
+//! Sealift's module model, hints and sea-of-nodes graph.

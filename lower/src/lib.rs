@@ -1,0 +1,1 @@
+//! Sealift's lowering from the graph to Cranelift IR.

@@ -1,0 +1,1 @@
+//! Sealift's optimizations.

@@ -1,0 +1,46 @@
+//! The runtime's functions that compiled code calls.
+
+/// A function of the runtime. Its arguments and its result are all `u64`, in the C convention.
+/// Those that check bounds return 1 on success and, having written nothing, 0 on failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    /// `(to, from, length)`: `memmove` between host addresses that the caller has checked.
+    MoveBytes,
+    /// `(to, byte, length)`: `memset` at a host address that the caller has checked.
+    FillBytes,
+    /// `(context, memory, pages)`: the old size in pages, or all ones.
+    MemoryGrow,
+    /// `(context, memory, segment, to, from, length)`: checks bounds.
+    MemoryInit,
+    /// `(context, segment)`
+    DataDrop,
+    /// `(context, table, value, count)`: the old size, or all ones.
+    TableGrow,
+    /// `(context, table, to, value, length)`: checks bounds.
+    TableFill,
+    /// `(context, to_table, from_table, to, from, length)`: checks bounds.
+    TableCopy,
+    /// `(context, table, segment, to, from, length)`: checks bounds.
+    TableInit,
+    /// `(context, segment)`
+    ElemDrop,
+    /// `(context, function)`: a reference to the function.
+    FunctionRef,
+}
+
+impl Builtin {
+    /// Every builtin, in the order of its discriminant.
+    pub const ALL: [Self; 11] = [
+        Self::MoveBytes,
+        Self::FillBytes,
+        Self::MemoryGrow,
+        Self::MemoryInit,
+        Self::DataDrop,
+        Self::TableGrow,
+        Self::TableFill,
+        Self::TableCopy,
+        Self::TableInit,
+        Self::ElemDrop,
+        Self::FunctionRef,
+    ];
+}

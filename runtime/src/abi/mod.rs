@@ -1,0 +1,95 @@
+//! The contract between compiled code and the runtime.
+//!
+//! Each instance has a *context pointer*. Its fields lie below that address, behind a guard
+//! region, and the first memory, if the module defines it, starts exactly at it:
+//!
+//! ```text
+//! | fields (ContextLayout) | guard | memory 0, at most 4 GiB | guard, to 8 GiB |
+//!                                  ^ context pointer
+//! ```
+//!
+//! Wasm functions use Cranelift's `tail` convention and keep frame pointers. Under
+//! [`Placement::Relative`] they take the context pointer as their first argument. Everything that
+//! crosses into Rust uses the platform's C convention and passes values in [`Slot`]s.
+//!
+//! Only compiled code unwinds: a host function or builtin that fails says so in its result, and
+//! its caller executes a trap instruction.
+
+mod builtin;
+mod layout;
+mod trap;
+
+pub use builtin::Builtin;
+pub use layout::ContextLayout;
+pub use trap::TrapKind;
+
+use serde::{Deserialize, Serialize};
+
+/// How compiled code finds its context pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Placement {
+    /// It is [`FIXED_CONTEXT`], which folds into x86-64 displacements and frees a register. A
+    /// process holds one such instance at a time, and it links only with host functions.
+    Fixed,
+    /// It is the first argument of every function.
+    Relative,
+}
+
+/// The context pointer under [`Placement::Fixed`]: high enough to leave room for the fields, low
+/// enough that adding a usual static offset still fits a 32-bit displacement.
+pub const FIXED_CONTEXT: usize = 0x1000_0000;
+
+/// Inaccessible bytes between the context's fields and the context pointer.
+pub const CONTEXT_GUARD: usize = 64 << 10;
+
+/// Address space of one memory: any 32-bit address plus any 32-bit offset plus the widest access.
+pub const MEMORY_RESERVATION: usize = (8 << 30) + (64 << 10);
+
+/// Stack that Rust code may use when compiled code calls it. The caller first reads the byte this
+/// far below its stack pointer, so the stack's guard region must be larger than this.
+pub const HOST_STACK_HEADROOM: usize = 256 << 10;
+
+/// One Wasm value in memory, little-endian in the low bytes; the other bytes mean nothing. A
+/// reference is 64 bits and null is zero; a function reference points to a [`FunctionRecord`].
+pub type Slot = u128;
+
+/// Calls the Wasm function at `code` with the arguments in `slots` and stores its results there.
+pub type EntryThunk = unsafe extern "C" fn(code: *const u8, context: *mut u8, slots: *mut Slot);
+
+/// Runs a host function on the arguments in `slots` and stores its results there. `caller` is the
+/// importing instance's context pointer. On `false` the caller raises [`TrapKind::Host`].
+pub type HostFunction =
+    unsafe extern "C" fn(data: *const u8, caller: *mut u8, slots: *mut Slot) -> bool;
+
+/// What a function reference points to.
+#[repr(C)]
+#[derive(Debug)]
+pub struct FunctionRecord {
+    /// The function's machine code.
+    pub code: *const u8,
+    /// The context pointer that `code` expects.
+    pub context: *mut u8,
+    /// Equal for two functions of one store exactly when their types are equal.
+    pub type_id: u32,
+}
+
+/// The target of an imported function. Each import has a compiled thunk that reads this record,
+/// so the rest of the module calls an import like any other function.
+#[repr(C)]
+#[derive(Debug)]
+pub struct ImportRecord {
+    /// The host's function, or `None` for a function of another instance.
+    pub host: Option<HostFunction>,
+    /// The host function's `data`, or the other function's [`FunctionRecord`].
+    pub data: *const u8,
+}
+
+/// The extent of a memory, in bytes, or of a table, in 64-bit references.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Extent {
+    /// The first item. A table's moves when it grows; a memory's never does.
+    pub base: *mut u8,
+    /// The current number of items.
+    pub length: u64,
+}

@@ -1,0 +1,1 @@
+//! Sealift, an optimizing WebAssembly compiler.

@@ -1,0 +1,1 @@
+//! Sealift's code generation, linking and output files.
