@@ -1,1 +1,0 @@
-//! What the compiler hands to the runtime.

@@ -1,0 +1,186 @@
+//! The runtime's description of a module.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{FunctionType, GlobalType, MemoryType, TableType};
+use crate::abi::{ContextLayout, Placement, Slot};
+
+/// Everything about a module that instantiation needs. Functions, tables, memories and globals are
+/// listed by their Wasm index, so the imported ones come first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ModuleInfo {
+    /// How the code finds its context.
+    pub placement: Placement,
+    /// The CPU features that the code uses, as `is_x86_feature_detected!` spells them.
+    pub cpu_features: Vec<String>,
+    /// The function types.
+    pub types: Vec<FunctionType>,
+    /// For each type, the code offset of its [`EntryThunk`](crate::abi::EntryThunk). The type of
+    /// the start function and of every function that can escape must have one.
+    pub entry_thunks: Vec<Option<u32>>,
+    /// The imports, in the module's order.
+    pub imports: Vec<Import>,
+    /// The functions.
+    pub functions: Vec<FunctionInfo>,
+    /// The tables.
+    pub tables: Vec<TableType>,
+    /// The memories.
+    pub memories: Vec<MemoryType>,
+    /// The globals.
+    pub globals: Vec<GlobalInfo>,
+    /// The exports, in the module's order.
+    pub exports: Vec<Export>,
+    /// The function that instantiation calls last.
+    pub start: Option<u32>,
+    /// The element segments.
+    pub element_segments: Vec<ElementSegment>,
+    /// The data segments.
+    pub data_segments: Vec<DataSegment>,
+    /// The size of the context's scratch area.
+    pub scratch_bytes: u32,
+}
+
+impl ModuleInfo {
+    /// The number of imports of one kind.
+    pub fn imported(&self, kind: ExternKind) -> u32 {
+        self.imports.iter().filter(|import| import.kind == kind).count() as u32
+    }
+
+    /// The layout of an instance's context.
+    pub fn layout(&self) -> ContextLayout {
+        ContextLayout {
+            imported_functions: self.imported(ExternKind::Function),
+            memories: self.memories.len() as u32,
+            tables: self.tables.len() as u32,
+            globals: self.globals.len() as u32,
+            scratch_bytes: self.scratch_bytes,
+        }
+    }
+
+    /// The type of the function at `index`.
+    pub fn function_type(&self, index: u32) -> &FunctionType {
+        &self.types[self.functions[index as usize].type_index as usize]
+    }
+
+    /// The export called `name`.
+    pub fn export(&self, name: &str) -> Option<&Export> {
+        self.exports.iter().find(|export| export.name == name)
+    }
+}
+
+/// The index space of an import or export.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ExternKind {
+    /// A function.
+    Function,
+    /// A table.
+    Table,
+    /// A memory.
+    Memory,
+    /// A global.
+    Global,
+}
+
+/// An import.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    /// The first level of its name.
+    pub module: String,
+    /// The second level of its name.
+    pub field: String,
+    /// Its index space.
+    pub kind: ExternKind,
+    /// Its index in that space.
+    pub index: u32,
+}
+
+/// An export.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Export {
+    /// Its name.
+    pub name: String,
+    /// Its index space.
+    pub kind: ExternKind,
+    /// Its index in that space.
+    pub index: u32,
+}
+
+/// A function, imported or defined.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct FunctionInfo {
+    /// Its index in [`ModuleInfo::types`].
+    pub type_index: u32,
+    /// Where its code starts; an import's code is its thunk.
+    pub code_offset: u32,
+}
+
+/// A global, imported or defined.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GlobalInfo {
+    /// Its type.
+    pub ty: GlobalType,
+    /// Its initial value, or `None` if it is imported.
+    pub initializer: Option<ConstExpr>,
+}
+
+/// A constant expression, in postfix order.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ConstExpr(pub Vec<ConstOp>);
+
+/// A step of a [`ConstExpr`]. Arithmetic serves both `i32` and `i64`, because the low bits of a
+/// result depend only on the low bits of its operands.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum ConstOp {
+    /// Pushes the bits of a number or vector; zero is also the null reference.
+    Bits(Slot),
+    /// Pushes the value of a global.
+    Global(u32),
+    /// Pushes a reference to a function.
+    Function(u32),
+    /// Wrapping addition.
+    Add,
+    /// Wrapping subtraction.
+    Sub,
+    /// Wrapping multiplication.
+    Mul,
+}
+
+/// Where instantiation copies an active segment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SegmentTarget {
+    /// The index of the table or memory.
+    pub index: u32,
+    /// The first element or byte to write.
+    pub offset: ConstExpr,
+}
+
+/// An element segment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ElementSegment {
+    /// When it is used.
+    pub mode: ElementMode,
+    /// One step per element: without arithmetic on references, no expression needs more.
+    pub items: Vec<ConstOp>,
+}
+
+/// When an element segment is used.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ElementMode {
+    /// At instantiation.
+    Active(SegmentTarget),
+    /// By `table.init`.
+    Passive,
+    /// Never: it only allows `ref.func` to name its functions.
+    Declared,
+}
+
+/// A data segment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DataSegment {
+    /// Where instantiation copies it, or `None` if it is passive.
+    pub target: Option<SegmentTarget>,
+    /// Its part of [`Artifact::data`](super::Artifact::data).
+    pub bytes: Range<u32>,
+}

@@ -1,0 +1,26 @@
+//! What the compiler hands to the runtime.
+
+mod info;
+mod source_map;
+mod types;
+
+pub use info::{
+    ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
+    GlobalInfo, Import, ModuleInfo, SegmentTarget,
+};
+pub use source_map::{FunctionSymbol, Position, Site, SourceMap};
+pub use types::{FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType};
+
+/// A compiled module.
+#[derive(Clone, Debug)]
+pub struct Artifact {
+    /// What instantiation needs to know.
+    pub info: ModuleInfo,
+    /// Position-independent machine code and its read-only tables, without relocations. It is
+    /// loaded at the start of a page.
+    pub code: Vec<u8>,
+    /// The contents of all data segments; see [`DataSegment::bytes`].
+    pub data: Vec<u8>,
+    /// What traps and backtraces need to know.
+    pub source_map: SourceMap,
+}
