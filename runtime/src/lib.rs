@@ -2,3 +2,26 @@
 
 pub mod abi;
 pub mod artifact;
+
+mod activation;
+mod backtrace;
+mod builtins;
+mod context;
+mod error;
+mod instance;
+mod linker;
+mod memory;
+mod module;
+mod printable;
+mod store;
+mod symbols;
+mod sys;
+mod table;
+
+pub use backtrace::{WasmBacktrace, Frame};
+pub use error::{Error, HostError, Trap};
+pub use linker::Linker;
+pub use module::Module;
+pub use printable::Printable;
+pub use store::{Caller, Extern, Function, Global, Instance, Memory, Store, Table, Value};
+pub use table::MAX_TABLE_ELEMENTS;

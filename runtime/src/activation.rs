@@ -1,0 +1,142 @@
+//! A call from Rust into compiled code, and the ways in which it can end early.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::{panic, ptr};
+
+use crate::abi::{EntryThunk, Slot, TrapKind};
+use crate::backtrace::{MAX_FRAMES, WasmBacktrace};
+use crate::sys::{self, Registers, Stack, StackBounds};
+use crate::{Error, HostError, Store, Trap};
+
+thread_local! {
+    /// The thread's innermost call.
+    static CURRENT: Cell<*const Activation<'static>> = const { Cell::new(ptr::null()) };
+}
+
+/// A call in progress. All the compiled code that it runs belongs to one store.
+pub(crate) struct Activation<'a> {
+    pub(crate) store: &'a Store,
+    /// Set by a host function just before its caller raises [`TrapKind::Host`].
+    pub(crate) host_failure: Cell<Option<HostFailure>>,
+    stack: StackBounds,
+    entry_frame: Cell<usize>,
+    fault: Cell<Option<Fault>>,
+}
+
+/// How a host function failed.
+pub(crate) enum HostFailure {
+    Error(HostError),
+    Panic(Box<dyn Any + Send>),
+}
+
+/// What the signal handler, which must not allocate, records of a trap.
+struct Fault {
+    kind: TrapKind,
+    address: usize,
+    /// Innermost first, then zeros. With the faulting frame, that is one more than a backtrace
+    /// shows, which tells it that it is incomplete, and one for the entry thunk.
+    return_addresses: [usize; MAX_FRAMES + 1],
+}
+
+impl Activation<'_> {
+    /// The thread's innermost call.
+    ///
+    /// # Safety
+    ///
+    /// The reference must be dropped before that call ends.
+    #[inline]
+    pub(crate) unsafe fn current<'a>() -> Option<&'a Activation<'a>> {
+        // SAFETY: `call` removes its activation before it returns.
+        unsafe { CURRENT.get().cast::<Activation<'a>>().as_ref() }
+    }
+
+    /// Turns the record of a trap into an error, or resumes the host's panic.
+    #[cold]
+    fn failure(&self) -> Error {
+        let fault = self.fault.take().expect("only a fault abandons a call");
+        let return_addresses = fault.return_addresses.into_iter().take_while(|&pc| pc != 0);
+        let backtrace = WasmBacktrace::resolve(self.store, fault.address, return_addresses);
+        match self.host_failure.take() {
+            Some(HostFailure::Panic(payload)) => panic::resume_unwind(payload),
+            Some(HostFailure::Error(error)) => Error::Host { error, backtrace },
+            None => Trap { kind: fault.kind, backtrace }.into(),
+        }
+    }
+}
+
+/// Runs `thunk(code, context, slots)` on the thread's guest stack and catches its traps.
+///
+/// # Safety
+///
+/// The call must be valid and reach only code of `store`, whose memories must not be borrowed.
+#[inline]
+pub(crate) unsafe fn call(
+    store: &Store,
+    thunk: EntryThunk,
+    code: *const u8,
+    context: *mut u8,
+    slots: *mut Slot,
+) -> Result<(), Error> {
+    let outer = CURRENT.get();
+    // A host function that calls back in is already on a guest stack, unless it has moved to a
+    // stack of its own; the address of any local tells which.
+    // SAFETY: the outer call outlasts this one.
+    let (stack, acquired) = match unsafe { outer.as_ref() } {
+        Some(call) if call.stack.contains(&raw const outer as usize) => (call.stack, None),
+        _ => {
+            let stack = Stack::acquire().map_err(Error::allocating("a stack"))?;
+            (stack.bounds(), Some(stack))
+        }
+    };
+    let stack_top = if acquired.is_some() { stack.top() } else { 0 };
+    let activation = Activation {
+        store,
+        host_failure: Cell::new(None),
+        stack,
+        entry_frame: Cell::new(0),
+        fault: Cell::new(None),
+    };
+
+    CURRENT.set((&raw const activation).cast());
+    // SAFETY: the caller vouches for the call, and an acquired stack has no other user.
+    let returned = unsafe {
+        sys::enter(code, context, slots, thunk, stack_top, activation.entry_frame.as_ptr())
+    };
+    CURRENT.set(outer);
+
+    if let Some(stack) = acquired {
+        stack.release();
+    }
+    if returned { Ok(()) } else { Err(activation.failure()) }
+}
+
+/// Ends the thread's innermost call if a fault, caused by accessing `accessed`, is one of its
+/// traps. This runs in a signal handler.
+pub(crate) fn catch_fault(mut registers: Registers<'_>, accessed: usize) -> bool {
+    // SAFETY: the call cannot end while its thread is in the handler.
+    let Some(activation) = (unsafe { Activation::current() }) else { return false };
+    let address = registers.program_counter();
+    let Some((module, offset)) = activation.store.find_code(address) else { return false };
+    let kind = if activation.stack.guard_contains(accessed) {
+        TrapKind::StackExhausted
+    } else if let Some(kind) = module.symbols().trap_at(offset) {
+        kind
+    } else {
+        return false;
+    };
+
+    let entry_frame = activation.entry_frame.get();
+    let mut return_addresses = [0; MAX_FRAMES + 1];
+    let mut frame = registers.frame_pointer();
+    for return_address in &mut return_addresses {
+        if frame == entry_frame {
+            break;
+        }
+        // SAFETY: compiled code keeps frame pointers, and all frames up to the entry are its own.
+        (frame, *return_address) = unsafe { sys::caller_frame(frame) };
+    }
+    activation.fault.set(Some(Fault { kind, address, return_addresses }));
+    registers.abandon_call(entry_frame);
+    true
+}

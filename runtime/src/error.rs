@@ -1,0 +1,117 @@
+//! What can go wrong in loading, linking and running a module.
+
+use std::io;
+
+use crate::abi::TrapKind;
+use crate::artifact::{FunctionType, Import, Limits, ValueType};
+use crate::{MAX_TABLE_ELEMENTS, Printable, WasmBacktrace};
+
+/// The error of a host function.
+pub type HostError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A trap, and where it happened.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("wasm trap: {kind}{backtrace}")]
+pub struct Trap {
+    /// Its cause.
+    pub kind: TrapKind,
+    /// Empty if an active segment did not fit.
+    pub backtrace: WasmBacktrace,
+}
+
+/// An error of the runtime.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Wasm code or instantiation trapped.
+    #[error(transparent)]
+    Trap(#[from] Trap),
+    /// A host function failed.
+    #[error("{error}{backtrace}")]
+    Host {
+        /// What it returned.
+        error: HostError,
+        /// The Wasm code that called it.
+        backtrace: WasmBacktrace,
+    },
+    /// Nothing was provided for an import.
+    #[error("unknown import {}", name(.0))]
+    UnknownImport(Import),
+    /// What was provided for an import has another type.
+    #[error("incompatible import type for {}: expected {expected}, found {found}", name(.import))]
+    IncompatibleImport {
+        /// The import.
+        import: Import,
+        /// The type that the module declares, in the text format.
+        expected: String,
+        /// The type of what was provided.
+        found: String,
+    },
+    /// More was provided than a module imports.
+    #[error("the module has {expected} imports, but {found} were provided")]
+    TooManyImports {
+        /// The number of imports.
+        expected: usize,
+        /// The number provided.
+        found: usize,
+    },
+    /// A call's arguments do not match the function.
+    #[error("cannot call a {function} with arguments of types [{}]", list(.arguments))]
+    Arguments {
+        /// The function's type.
+        function: FunctionType,
+        /// The arguments' types.
+        arguments: Vec<ValueType>,
+    },
+    /// A value does not have the type of its place.
+    #[error("expected a value of type {expected}, found {found}")]
+    ValueType {
+        /// The type of the place.
+        expected: ValueType,
+        /// The type of the value.
+        found: ValueType,
+    },
+    /// A host function was used as a `funcref`.
+    #[error("a host function can be a funcref only through a module that imports it")]
+    HostFunctionReference,
+    /// A host function's result is not a reference to a function of its store.
+    #[error("a host function returned an invalid funcref")]
+    InvalidFunctionReference,
+    /// The limits of a memory or table contradict each other or exceed what Wasm allows.
+    #[error("invalid limits: {0}")]
+    InvalidLimits(Limits),
+    /// A table's initial size is over [`MAX_TABLE_ELEMENTS`].
+    #[error("a table of {0} elements exceeds the limit of {MAX_TABLE_ELEMENTS}")]
+    TableTooLarge(u32),
+    /// The code uses instructions that this CPU lacks.
+    #[error("the code was compiled for CPU features that this machine lacks: {}", .0.join(", "))]
+    MissingCpuFeatures(Vec<String>),
+    /// The addresses that code of the fixed placement needs are in use.
+    #[error("the module was compiled for a fixed address, which is in use in this process")]
+    FixedAddressTaken,
+    /// An instance of the fixed placement would share its store with another.
+    #[error("a module compiled for a fixed address must be the only instance in its store")]
+    FixedInstanceNotAlone,
+    /// The operating system refused memory or address space.
+    #[error("cannot allocate {what}: {error}")]
+    Allocation {
+        /// What it was for.
+        what: &'static str,
+        /// The refusal.
+        error: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn allocating(what: &'static str) -> impl Fn(io::Error) -> Self {
+        move |error| Self::Allocation { what, error }
+    }
+}
+
+fn name(import: &Import) -> String {
+    format!("`{}.{}`", Printable(&import.module), Printable(&import.field))
+}
+
+fn list(types: &[ValueType]) -> String {
+    types.iter().map(ValueType::to_string).collect::<Vec<_>>().join(", ")
+}

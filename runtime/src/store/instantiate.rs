@@ -1,0 +1,169 @@
+//! Instantiation, with its effects in the order that the specification gives.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::{Extern, FunctionKey, GlobalState, Instance, Store, push};
+use crate::abi::{ContextLayout, ImportRecord, Placement, TrapKind};
+use crate::artifact::{ElementMode, ExternKind, FunctionType};
+use crate::context::Context;
+use crate::instance::{FunctionRecords, InstanceState, Shared};
+use crate::memory::LinearMemory;
+use crate::table::ReferenceTable;
+use crate::{Error, Module, Trap, WasmBacktrace, builtins};
+
+impl Store {
+    /// Makes an instance, given an item for each of the module's imports, and runs its start
+    /// function.
+    ///
+    /// After a trap, what has been written to imported tables and memories stays there, and the
+    /// instance's functions in those tables can still be called.
+    pub fn instantiate(&mut self, module: &Module, imports: &[Extern]) -> Result<Instance, Error> {
+        self.check_imports(module.info(), imports)?;
+        // The two placements call functions differently, so they must never share a table.
+        let is_fixed = |module: &Module| module.info().placement == Placement::Fixed;
+        if self.instances.first().is_some_and(|first| is_fixed(&first.module) || is_fixed(module)) {
+            return Err(Error::FixedInstanceNotAlone);
+        }
+
+        let instance = Rc::new(self.allocate(module, imports)?);
+        self.instances.push(Rc::clone(&instance));
+        self.modules.insert(module.code_address(0) as usize, module.clone());
+        if !module.info().functions.is_empty() {
+            self.record_owners.insert(instance.records.start(), instance.index);
+        }
+
+        self.fill_context(&instance, imports);
+        self.copy_segments(&instance)
+            .map_err(|kind| Trap { kind, backtrace: WasmBacktrace::default() })?;
+        if let Some(start) = module.info().start {
+            self.call(self.wasm_function(&instance, start), &[])?;
+        }
+        Ok(Instance(self.id.wrap(instance.index)))
+    }
+
+    /// Makes an instance's context and the things that it defines. A failure leaves the store as
+    /// it was.
+    fn allocate(&mut self, module: &Module, imports: &[Extern]) -> Result<InstanceState, Error> {
+        let info = module.info();
+        let (mut tables, mut memories, mut globals) = (Vec::new(), Vec::new(), Vec::new());
+        for import in imports {
+            match import {
+                Extern::Function(_) => {}
+                Extern::Table(table) => tables.push(self.id.open(table.0)),
+                Extern::Memory(memory) => memories.push(self.id.open(memory.0)),
+                Extern::Global(global) => globals.push(self.id.open(global.0)),
+            }
+        }
+
+        let defines_first_memory = memories.is_empty() && !info.memories.is_empty();
+        let (context, mut first_memory) =
+            Context::new(info.layout(), info.placement, defines_first_memory)?;
+        let new_memories = info.memories[memories.len()..].iter().map(|&ty| {
+            first_memory
+                .take()
+                .map_or_else(|| LinearMemory::new(ty), |at| LinearMemory::within(at, ty))
+        });
+        let new_memories: Vec<_> = new_memories.collect::<Result<_, _>>()?;
+        let new_tables = info.tables[tables.len()..].iter().map(|&ty| ReferenceTable::new(ty));
+        let new_tables: Vec<_> = new_tables.collect::<Result<_, _>>()?;
+
+        memories.extend(new_memories.into_iter().map(|new| push(&mut self.memories, Rc::new(new))));
+        tables.extend(new_tables.into_iter().map(|new| push(&mut self.tables, Rc::new(new))));
+        for (index, global) in (0..).zip(&info.globals).skip(globals.len()) {
+            let value = context.field(context.layout.global(index));
+            globals.push(push(&mut self.globals, GlobalState { ty: global.ty, value }));
+        }
+
+        let memories = share(memories, |index| Rc::clone(&self.memories[index]));
+        let exported_memory = info
+            .export("memory")
+            .filter(|export| export.kind == ExternKind::Memory)
+            .map(|export| Rc::clone(&memories[export.index as usize].item));
+        Ok(InstanceState {
+            index: self.instances.len() as u32,
+            module: module.clone(),
+            context,
+            type_ids: info.types.iter().map(|ty| self.type_id(ty)).collect(),
+            memories,
+            tables: share(tables, |index| Rc::clone(&self.tables[index])),
+            globals: share(globals, |index| self.globals[index].value),
+            exported_memory,
+            records: FunctionRecords::new(info.functions.len()),
+            dropped_elements: vec![Cell::new(false); info.element_segments.len()],
+            dropped_data: vec![Cell::new(false); info.data_segments.len()],
+        })
+    }
+
+    fn type_id(&mut self, ty: &FunctionType) -> u32 {
+        let next = self.type_ids.len() as u32;
+        *self.type_ids.entry(ty.clone()).or_insert(next)
+    }
+
+    /// Writes every field of the context, the values of globals included.
+    fn fill_context(&self, instance: &Rc<InstanceState>, imports: &[Extern]) {
+        let (context, layout) = (&instance.context, instance.context.layout);
+        // SAFETY: each field is written at the offset and with the type that the ABI gives it.
+        unsafe {
+            *context.field(ContextLayout::INSTANCE) = Rc::as_ptr(instance);
+            *context.field(ContextLayout::BUILTINS) = builtins::ADDRESSES.as_ptr();
+            *context.field(ContextLayout::TYPE_IDS) = instance.type_ids.as_ptr();
+            for (index, function) in (0..).zip(imports.iter().filter_map(|item| item.function())) {
+                *context.field(layout.import(index)) = self.import_record(self.id.open(function.0));
+            }
+            for (index, memory) in (0..).zip(&instance.memories) {
+                *context.field(layout.memory_base(index)) = memory.item.bytes().cast::<u8>();
+                *context.field(layout.memory_extent(index)) = memory.item.extent();
+            }
+            for (index, table) in (0..).zip(&instance.tables) {
+                *context.field(layout.table_extent(index)) = table.item.extent();
+            }
+            for (index, global) in (0..).zip(&instance.module.info().globals) {
+                let offset = layout.global(index);
+                match &global.initializer {
+                    Some(initializer) => *context.field(offset) = instance.evaluate(initializer),
+                    None => *context.field(offset) = instance.globals[index as usize].item,
+                }
+            }
+        }
+    }
+
+    fn import_record(&self, function: FunctionKey) -> ImportRecord {
+        match function {
+            FunctionKey::Host(index) => self.host_functions[index as usize].import_record(),
+            FunctionKey::Wasm { instance, index } => {
+                let record = self.instances[instance as usize].function_reference(index);
+                ImportRecord { host: None, data: record as *const u8 }
+            }
+        }
+    }
+
+    /// Copies and drops the active segments, up to the first that does not fit.
+    fn copy_segments(&mut self, instance: &InstanceState) -> Result<(), TrapKind> {
+        let info = instance.module.info();
+        for (index, segment) in (0..).zip(&info.element_segments) {
+            if let ElementMode::Active(target) = &segment.mode {
+                let (to, length) = (instance.evaluate(&target.offset), segment.items.len());
+                instance
+                    .init_table(target.index, index, to as u32, 0, length as u32)
+                    .ok_or(TrapKind::TableOutOfBounds)?;
+            }
+            let is_passive = matches!(segment.mode, ElementMode::Passive);
+            instance.dropped_elements[index as usize].set(!is_passive);
+        }
+        for (index, segment) in (0..).zip(&info.data_segments) {
+            if let Some(target) = &segment.target {
+                let (to, length) = (instance.evaluate(&target.offset), segment.bytes.len());
+                // SAFETY: `&mut self` rules out other borrows of the store's memories.
+                unsafe { instance.init_memory(target.index, index, to as u32, 0, length as u32) }
+                    .ok_or(TrapKind::MemoryOutOfBounds)?;
+                instance.dropped_data[index as usize].set(true);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn share<T>(indices: Vec<u32>, item: impl Fn(usize) -> T) -> Vec<Shared<T>> {
+    indices.into_iter().map(|index| Shared { index, item: item(index as usize) }).collect()
+}

@@ -1,0 +1,132 @@
+//! The source map in the form in which the runtime consults it.
+
+use std::borrow::Cow;
+use std::iter;
+use std::sync::LazyLock;
+
+use crate::abi::TrapKind;
+use crate::artifact::{FunctionSymbol, Position, Site, SourceMap};
+use crate::backtrace::Frame;
+
+/// A [`Site`] as bytes, which an executable can search where they lie: the code offset, the
+/// position and the trap.
+type PackedSite = [u8; 9];
+
+const NO_POSITION: u32 = u32::MAX;
+
+/// The parts of a source map that only backtraces need.
+type Details = (Vec<Position>, Vec<FunctionSymbol>);
+
+/// A module's source map.
+pub(crate) struct Symbols {
+    sites: Cow<'static, [u8]>,
+    details: LazyLock<Details, Box<dyn FnOnce() -> Details + Send>>,
+}
+
+impl Symbols {
+    pub(crate) fn new(map: SourceMap) -> Self {
+        let sites = pack_sites(&map.sites).into();
+        Self { sites, details: LazyLock::new(Box::new(|| (map.positions, map.functions))) }
+    }
+
+    /// The two arguments from which [`Self::from_encoded`] restores `map`.
+    pub(crate) fn encode(map: &SourceMap) -> postcard::Result<(Vec<u8>, Vec<u8>)> {
+        Ok((pack_sites(&map.sites), postcard::to_stdvec(&(&map.positions, &map.functions))?))
+    }
+
+    /// Reads nothing until the first trap.
+    pub(crate) fn from_encoded(sites: &'static [u8], details: &'static [u8]) -> Self {
+        let decode = || postcard::from_bytes(details).expect("`encode` wrote these bytes");
+        Self { sites: sites.into(), details: LazyLock::new(Box::new(decode)) }
+    }
+
+    /// What a fault at `offset` means. A signal handler may call this.
+    pub(crate) fn trap_at(&self, offset: u32) -> Option<TrapKind> {
+        self.sites_at(offset).find_map(|site| site.trap)
+    }
+
+    /// The Wasm frames, innermost first, of the native frame that faulted at `offset` or is to
+    /// return there. Thunks have none.
+    pub(crate) fn frames_at(&self, offset: u32, faulted: bool) -> Vec<Frame> {
+        let (positions, functions) = &*self.details;
+        let frame = |function: u32, offset| Frame {
+            function,
+            name: functions.get(function as usize).and_then(|symbol| symbol.name.clone()),
+            offset,
+        };
+        match self.sites_at(offset).find(|site| site.trap.is_some() == faulted) {
+            Some(site) => {
+                let position = |index: Option<u32>| index.map(|index| positions[index as usize]);
+                iter::successors(position(site.position), |inner| position(inner.caller))
+                    .map(|position| frame(position.function, Some(position.offset)))
+                    .collect()
+            }
+            // The stack can run out at any instruction.
+            None => {
+                let function = functions.iter().position(|symbol| symbol.code.contains(&offset));
+                function.map(|function| frame(function as u32, None)).into_iter().collect()
+            }
+        }
+    }
+
+    fn sites_at(&self, offset: u32) -> impl Iterator<Item = Site> {
+        let (sites, _) = self.sites.as_chunks();
+        let first = sites.partition_point(|site| unpack(site).code_offset < offset);
+        sites[first..].iter().map(unpack).take_while(move |site| site.code_offset == offset)
+    }
+}
+
+fn pack_sites(sites: &[Site]) -> Vec<u8> {
+    sites.iter().map(pack).collect::<Vec<_>>().into_flattened()
+}
+
+fn pack(site: &Site) -> PackedSite {
+    let [a, b, c, d] = site.code_offset.to_le_bytes();
+    let [e, f, g, h] = site.position.unwrap_or(NO_POSITION).to_le_bytes();
+    [a, b, c, d, e, f, g, h, site.trap.map_or(u8::MAX, |trap| trap as u8)]
+}
+
+fn unpack(&[a, b, c, d, e, f, g, h, trap]: &PackedSite) -> Site {
+    Site {
+        code_offset: u32::from_le_bytes([a, b, c, d]),
+        // Postcard encodes a variant as its index, so no second list of the kinds is needed.
+        trap: postcard::from_bytes(&[trap]).ok(),
+        position: Some(u32::from_le_bytes([e, f, g, h])).filter(|&index| index != NO_POSITION),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sites_survive_packing() {
+        for trap in [None, Some(TrapKind::Unreachable), Some(TrapKind::Host)] {
+            for position in [None, Some(0), Some(0x0102_0304)] {
+                let site = Site { code_offset: 0x0a0b_0c0d, trap, position };
+                assert_eq!(unpack(&pack(&site)), site);
+            }
+        }
+    }
+
+    #[test]
+    fn a_return_address_and_a_trap_can_share_an_offset() {
+        let position = |offset, caller| Position { function: 0, offset, caller };
+        let symbols = Symbols::new(SourceMap {
+            sites: vec![
+                Site { code_offset: 8, trap: None, position: Some(0) },
+                Site { code_offset: 8, trap: Some(TrapKind::Unreachable), position: Some(1) },
+            ],
+            positions: vec![position(100, None), position(200, Some(0))],
+            functions: vec![FunctionSymbol { name: None, code: 0..16 }],
+        });
+        let offsets = |at, faulted| -> Vec<_> {
+            symbols.frames_at(at, faulted).iter().map(|frame| frame.offset).collect()
+        };
+        assert_eq!(symbols.trap_at(8), Some(TrapKind::Unreachable));
+        assert_eq!(symbols.trap_at(7), None);
+        assert_eq!(offsets(8, true), [Some(200), Some(100)]);
+        assert_eq!(offsets(8, false), [Some(100)]);
+        assert_eq!(offsets(3, true), [None]);
+    }
+}
