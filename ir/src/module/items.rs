@@ -1,0 +1,111 @@
+//! The things that a module imports, defines and exports.
+
+use std::ops::Range;
+
+use wasmparser::{ExternalKind, GlobalType, MemoryType, TableType, TypeRef};
+
+use super::ConstExpr;
+
+/// Something that the module needs from outside.
+#[derive(Clone, Debug)]
+pub struct Import {
+    /// The first part of the name.
+    pub module: String,
+    /// The second part of the name.
+    pub name: String,
+    /// What it must be.
+    pub ty: TypeRef,
+}
+
+/// Something that the module offers.
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// The name it is offered under.
+    pub name: String,
+    /// The index space that `index` belongs to.
+    pub kind: ExternalKind,
+    /// The item.
+    pub index: u32,
+}
+
+/// An imported or defined function.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// An index into the module's types.
+    pub type_index: u32,
+    /// Where its local declarations and code lie in the module; `None` if it is imported.
+    pub body: Option<Range<usize>>,
+    /// The number of direct calls to it in the module.
+    pub call_sites: u32,
+    /// Whether anything but a direct call can reach it: it is exported, is the start function, or
+    /// a reference to it can be made.
+    pub escapes: bool,
+    pub(super) reachable: bool,
+    pub(super) recursive: bool,
+    pub(super) name: Option<Box<str>>,
+}
+
+/// An imported or defined memory.
+#[derive(Clone, Debug)]
+pub struct Memory {
+    /// Its limits.
+    pub ty: MemoryType,
+    /// Whether it is imported.
+    pub imported: bool,
+}
+
+/// An imported or defined table.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// Its element type and limits.
+    pub ty: TableType,
+    /// Whether it is imported.
+    pub imported: bool,
+    pub(super) constant: Option<Box<[Option<u32>]>>,
+}
+
+/// An imported or defined global.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// Its value type and mutability.
+    pub ty: GlobalType,
+    /// Whether it is imported.
+    pub imported: bool,
+    /// Its first value; `None` if it is imported.
+    pub initializer: Option<ConstExpr>,
+    pub(super) constant: Option<u128>,
+}
+
+/// When a segment is used.
+#[derive(Clone, Debug)]
+pub enum SegmentMode {
+    /// Instantiation copies it and then drops it.
+    Active {
+        /// The memory or table that it is copied to.
+        target: u32,
+        /// Where its first item goes.
+        offset: ConstExpr,
+    },
+    /// `memory.init` or `table.init` copies it.
+    Passive,
+    /// Never: it only declares the functions that `ref.func` may name.
+    Declared,
+}
+
+/// References for a table.
+#[derive(Clone, Debug)]
+pub struct ElementSegment {
+    /// When it is used.
+    pub mode: SegmentMode,
+    /// The references.
+    pub items: Vec<ConstExpr>,
+}
+
+/// Bytes for a memory.
+#[derive(Clone, Debug)]
+pub struct DataSegment {
+    /// When it is used.
+    pub mode: SegmentMode,
+    /// Where its bytes lie in the module.
+    pub bytes: Range<usize>,
+}

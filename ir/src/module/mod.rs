@@ -1,0 +1,128 @@
+//! A validated WebAssembly module, with the whole-module facts that the optimizer relies on.
+
+mod calls;
+mod const_expr;
+mod constants;
+mod error;
+mod items;
+mod sections;
+#[cfg(test)]
+mod tests;
+mod uses;
+mod validate;
+
+pub use const_expr::{ConstExpr, ConstOp};
+pub use error::{ModuleError, Warning};
+pub use items::{
+    DataSegment, ElementSegment, Export, Function, Global, Import, Memory, SegmentMode, Table,
+};
+
+use wasmparser::{BinaryReader, FuncType, FunctionBody};
+
+use crate::hints::Hints;
+
+/// A valid module and its bytes. Index spaces are whole: imported items come first.
+#[derive(Default)]
+pub struct Module {
+    /// The function types.
+    pub types: Vec<FuncType>,
+    /// The imports, in the module's order.
+    pub imports: Vec<Import>,
+    /// The functions.
+    pub functions: Vec<Function>,
+    /// How many of the functions are imported.
+    pub imported_functions: u32,
+    /// The memories.
+    pub memories: Vec<Memory>,
+    /// The tables.
+    pub tables: Vec<Table>,
+    /// The globals.
+    pub globals: Vec<Global>,
+    /// The exports, in the module's order.
+    pub exports: Vec<Export>,
+    /// The function that instantiation runs.
+    pub start: Option<u32>,
+    /// The element segments.
+    pub element_segments: Vec<ElementSegment>,
+    /// The data segments.
+    pub data_segments: Vec<DataSegment>,
+    /// The contents of the hint sections.
+    pub hints: Hints,
+    /// What was ignored while reading the module.
+    pub warnings: Vec<Warning>,
+    canonical_types: Vec<u32>,
+    bytes: Vec<u8>,
+}
+
+impl Module {
+    /// Validates and reads a module in the binary format.
+    pub fn parse(bytes: Vec<u8>) -> Result<Self, ModuleError> {
+        let uses = validate::validate(&bytes)?;
+        let mut module = sections::read(&bytes)?;
+        module.bytes = bytes;
+        calls::analyze(&mut module, &uses);
+        constants::find_constant_globals(&mut module, &uses);
+        constants::find_constant_tables(&mut module, &uses);
+        Ok(module)
+    }
+
+    /// The binary that the module was read from. Its length fits a `u32`.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The lowest index of a type equal to this one.
+    pub fn canonical_type(&self, type_index: u32) -> u32 {
+        self.canonical_types[type_index as usize]
+    }
+
+    /// A function's type.
+    pub fn function_type(&self, index: u32) -> &FuncType {
+        &self.types[self.functions[index as usize].type_index as usize]
+    }
+
+    /// A function's body, unless it is imported. Its readers report offsets in the module.
+    pub fn body(&self, index: u32) -> Option<FunctionBody<'_>> {
+        let range = self.functions[index as usize].body.clone()?;
+        let offset = range.start as u64;
+        let reader = BinaryReader::new_features(&self.bytes[range], offset, validate::SUPPORTED);
+        Some(FunctionBody::new(reader))
+    }
+
+    /// A function's name from the name section, or else the one it is exported or imported under.
+    /// It may contain any character.
+    pub fn function_name(&self, index: u32) -> Option<&str> {
+        self.functions[index as usize].name.as_deref()
+    }
+
+    /// Whether a function can ever run: it escapes, or direct calls lead to it from one that does.
+    pub fn is_reachable(&self, index: u32) -> bool {
+        self.functions[index as usize].reachable
+    }
+
+    /// Whether a function lies on a cycle of direct calls.
+    pub fn is_recursive(&self, index: u32) -> bool {
+        self.functions[index as usize].recursive
+    }
+
+    /// The bits, zero-extended, of a numeric or vector global whose value is known and can never
+    /// change.
+    pub fn constant_global(&self, index: u32) -> Option<u128> {
+        self.globals[index as usize].constant
+    }
+
+    /// The function in each slot of a table whose contents are known and which only indirect calls
+    /// can observe.
+    pub fn constant_table(&self, index: u32) -> Option<&[Option<u32>]> {
+        self.tables[index as usize].constant.as_deref()
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Module")
+            .field("bytes", &self.bytes.len())
+            .field("functions", &self.functions.len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,118 @@
+//! Validation, and the diagnosis of modules that fail it.
+
+use rayon::prelude::*;
+use wasmparser::{
+    Chunk, Encoding, FuncToValidate, FuncValidatorAllocations, FunctionBody, Parser, Payload,
+    ValidPayload, Validator, ValidatorResources, WasmFeatures,
+};
+
+use super::ModuleError;
+use super::uses::Uses;
+
+/// The features that Sealift compiles.
+pub(super) const SUPPORTED: WasmFeatures =
+    WasmFeatures::WASM2.union(WasmFeatures::MULTI_MEMORY).union(WasmFeatures::EXTENDED_CONST);
+
+/// The features that Sealift can only name. Each comes after those it builds on, since a module is
+/// said to need the last one that it cannot do without.
+const UNSUPPORTED: [(WasmFeatures, &str); 12] = [
+    (WasmFeatures::COMPACT_IMPORTS, "compact imports"),
+    (WasmFeatures::TAIL_CALL, "tail calls"),
+    (WasmFeatures::RELAXED_SIMD, "relaxed SIMD"),
+    (WasmFeatures::WIDE_ARITHMETIC, "wide arithmetic"),
+    (WasmFeatures::CUSTOM_PAGE_SIZES, "custom page sizes"),
+    (WasmFeatures::MEMORY64, "64-bit memories and tables"),
+    (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
+    (WasmFeatures::EXCEPTIONS, "exceptions"),
+    (WasmFeatures::LEGACY_EXCEPTIONS, "legacy exceptions"),
+    (WasmFeatures::GC, "GC"),
+    (WasmFeatures::THREADS, "threads"),
+    (WasmFeatures::STACK_SWITCHING, "stack switching"),
+];
+
+const MAGIC: &[u8] = b"\0asm";
+
+type PendingBody<'a> = (FuncToValidate<ValidatorResources>, FunctionBody<'a>);
+
+/// Checks a whole module, and returns what each defined function uses.
+pub(super) fn validate(bytes: &[u8]) -> Result<Vec<Uses>, ModuleError> {
+    if bytes.is_empty() || !(bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)) {
+        return Err(ModuleError::NotWebAssembly);
+    }
+    if u32::try_from(bytes.len()).is_err() {
+        let feature = "modules of 4 GiB or more";
+        return Err(ModuleError::Unsupported { feature, offset: u32::MAX.into() });
+    }
+    validate_with(SUPPORTED, bytes).map_err(|error| diagnose(bytes, error))
+}
+
+/// Tells a module that is invalid with every feature from one that only needs a missing feature.
+fn diagnose(bytes: &[u8], mut error: ModuleError) -> ModuleError {
+    let all = UNSUPPORTED.iter().fold(SUPPORTED, |all, &(flag, _)| all | flag);
+    if let Err(error) = validate_with(all, bytes) {
+        return error;
+    }
+    let mut features = SUPPORTED;
+    for (flag, feature) in UNSUPPORTED {
+        let ModuleError::Invalid { offset, .. } = error else { break };
+        features |= flag;
+        match validate_with(features, bytes) {
+            Ok(_) => return ModuleError::Unsupported { feature, offset },
+            Err(next) => error = next,
+        }
+    }
+    error
+}
+
+/// Of several errors, reports the one with the lowest offset.
+fn validate_with(features: WasmFeatures, bytes: &[u8]) -> Result<Vec<Uses>, ModuleError> {
+    let mut bodies = Vec::new();
+    let sections = validate_sections(features, bytes, &mut bodies);
+    let results: Vec<_> = bodies
+        .into_par_iter()
+        .map_init(FuncValidatorAllocations::default, |allocations, (function, body)| {
+            let mut validator = function.into_validator(std::mem::take(allocations));
+            let uses = Uses::gather(&mut validator, &body);
+            *allocations = validator.into_allocations();
+            uses
+        })
+        .collect();
+    // Every body that was found lies before the point at which the sections went wrong.
+    let uses = results.into_iter().collect::<Result<_, _>>()?;
+    sections.map(|()| uses)
+}
+
+/// Checks everything but the function bodies, which it collects.
+fn validate_sections<'a>(
+    features: WasmFeatures,
+    bytes: &'a [u8],
+    bodies: &mut Vec<PendingBody<'a>>,
+) -> Result<(), ModuleError> {
+    let length = bytes.len() as u64;
+    let mut validator = Validator::new_with_features(features);
+    let mut parser = Parser::new(0);
+    parser.set_features(features);
+    let mut rest = bytes;
+    let mut code_end = 0;
+    loop {
+        // Until told that the input is over, the parser asks for what is missing.
+        let may_end = rest.is_empty() && code_end <= length;
+        let Chunk::Parsed { consumed, payload } = parser.parse(rest, may_end)? else {
+            return Err(ModuleError::Truncated { offset: length });
+        };
+        rest = &rest[consumed..];
+        match &payload {
+            Payload::Version { encoding: Encoding::Component, range, .. } => {
+                let offset = range.start;
+                return Err(ModuleError::Unsupported { feature: "components", offset });
+            }
+            Payload::CodeSectionStart { unchecked_range, .. } => code_end = unchecked_range.end,
+            _ => {}
+        }
+        match validator.payload(&payload)? {
+            ValidPayload::Func(function, body) => bodies.push((function, body)),
+            ValidPayload::End(_) => return Ok(()),
+            ValidPayload::Ok | ValidPayload::Parser(_) => {}
+        }
+    }
+}
