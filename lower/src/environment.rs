@@ -1,0 +1,223 @@
+//! The Cranelift side of the ABI that [`sealift_runtime::abi`] defines.
+
+use cranelift_codegen::cursor::FuncCursor;
+use cranelift_codegen::ir::{
+    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, GlobalValueData, InstBuilder,
+    MemFlagsData, Signature, TrapCode, Type, UserExternalName, Value, types,
+};
+use cranelift_codegen::isa::CallConv;
+use sealift_ir::Module;
+use sealift_runtime::abi::{
+    ContextLayout, FIXED_CONTEXT, HOST_STACK_HEADROOM, Placement, TrapKind,
+};
+use wasmparser::{FuncType, ValType};
+
+/// The type of host addresses and of references.
+pub const POINTER: Type = types::I64;
+
+/// What all the code of one module has in common.
+#[derive(Debug)]
+pub struct Environment<'a> {
+    /// The module being compiled.
+    pub module: &'a Module,
+    /// How the code finds its context.
+    pub placement: Placement,
+    /// Where the context's fields lie.
+    pub layout: ContextLayout,
+    c_convention: CallConv,
+}
+
+impl<'a> Environment<'a> {
+    /// `c_convention` is the target's convention for calls between compiled code and the runtime.
+    pub fn new(
+        module: &'a Module,
+        placement: Placement,
+        c_convention: CallConv,
+        scratch_bytes: u32,
+    ) -> Self {
+        let layout = ContextLayout {
+            imported_functions: module.imported_functions,
+            memories: module.memories.len() as u32,
+            tables: module.tables.len() as u32,
+            globals: module.globals.len() as u32,
+            scratch_bytes,
+        };
+        Self { module, placement, layout, c_convention }
+    }
+
+    /// The signature of Wasm functions of type `ty`.
+    pub fn signature(&self, ty: &FuncType) -> Signature {
+        let context = (self.placement == Placement::Relative).then_some(POINTER);
+        let params = context.into_iter().chain(ty.params().iter().copied().map(value_type));
+        signature(CallConv::Tail, params, ty.results().iter().copied().map(value_type))
+    }
+
+    /// The signature of a builtin.
+    pub fn builtin_signature(&self, argument_count: usize) -> Signature {
+        self.c_signature(argument_count, Some(types::I64))
+    }
+
+    /// The signature of a C function whose arguments are all pointers or `u64`s.
+    pub(crate) fn c_signature(&self, argument_count: usize, result: Option<Type>) -> Signature {
+        signature(self.c_convention, std::iter::repeat_n(POINTER, argument_count), result)
+    }
+
+    /// The context pointer of the Wasm function that `cursor` is in.
+    pub fn context(&self, cursor: &mut FuncCursor<'_>) -> Value {
+        match self.placement {
+            Placement::Fixed => cursor.ins().iconst(POINTER, FIXED_CONTEXT as i64),
+            Placement::Relative => {
+                let entry = cursor.func.layout.entry_block().expect("the cursor is in a block");
+                cursor.func.dfg.block_params(entry)[0]
+            }
+        }
+    }
+
+    /// Lets `caller` call the module's function `index` directly. Each call of this makes a new
+    /// reference, so keep it for further calls.
+    pub fn import_function(&self, caller: &mut Function, index: u32) -> FuncRef {
+        let signature = caller.import_signature(self.signature(self.module.function_type(index)));
+        let name = Symbol::Function(index).declare(caller);
+        caller.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
+    }
+}
+
+fn signature(
+    call_conv: CallConv,
+    params: impl IntoIterator<Item = Type>,
+    results: impl IntoIterator<Item = Type>,
+) -> Signature {
+    let params = params.into_iter().map(AbiParam::new).collect();
+    let returns = results.into_iter().map(AbiParam::new).collect();
+    Signature { params, returns, call_conv }
+}
+
+/// The type in which a Wasm value is passed and stored.
+pub fn value_type(ty: ValType) -> Type {
+    match ty {
+        ValType::I32 => types::I32,
+        ValType::I64 => types::I64,
+        ValType::F32 => types::F32,
+        ValType::F64 => types::F64,
+        ValType::V128 => types::I8X16,
+        ValType::Ref(_) => POINTER,
+    }
+}
+
+/// Traps unless the stack has room for Rust code, which must never reach the guard region itself.
+/// It precedes every call of a host function or builtin.
+pub fn probe_host_stack(cursor: &mut FuncCursor<'_>) {
+    let stack_pointer = cursor.ins().get_stack_pointer(POINTER);
+    let flags = MemFlagsData::new().with_trap_code(Some(trap_code(TrapKind::StackExhausted)));
+    cursor.ins().uload8(types::I32, flags, stack_pointer, -(HOST_STACK_HEADROOM as i32));
+}
+
+/// Something in the code image whose address the linker supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// The code of a function; for an import, its thunk.
+    Function(u32),
+    /// The [`ConstantTableEntry`] array of a table.
+    ConstantTable(u32),
+}
+
+impl Symbol {
+    const FUNCTIONS: u32 = 0;
+    const CONSTANT_TABLES: u32 = 1;
+
+    /// The symbol that `name` stands for, if any.
+    pub fn from_name(name: &UserExternalName) -> Option<Self> {
+        match name.namespace {
+            Self::FUNCTIONS => Some(Self::Function(name.index)),
+            Self::CONSTANT_TABLES => Some(Self::ConstantTable(name.index)),
+            _ => None,
+        }
+    }
+
+    /// The name by which Cranelift knows the symbol.
+    pub fn name(self) -> UserExternalName {
+        match self {
+            Self::Function(index) => UserExternalName::new(Self::FUNCTIONS, index),
+            Self::ConstantTable(index) => UserExternalName::new(Self::CONSTANT_TABLES, index),
+        }
+    }
+
+    /// Computes the symbol's address, relative to the program counter.
+    pub fn address(self, cursor: &mut FuncCursor<'_>) -> Value {
+        let name = self.declare(cursor.func);
+        let data = GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
+        let symbol = cursor.func.create_global_value(data);
+        cursor.ins().symbol_value(POINTER, symbol)
+    }
+
+    fn declare(self, function: &mut Function) -> ExternalName {
+        ExternalName::User(function.declare_imported_user_function(self.name()))
+    }
+}
+
+/// One slot of a constant table, which is read-only data in the code image. One extra null entry
+/// follows the last slot, so an index clamped to the table's length is safe to use.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ConstantTableEntry {
+    /// The [tag](Self::type_tag) of the function's type, or zero for null.
+    pub ty: u32,
+    /// The offset of the function's code from the start of the table.
+    pub code: i32,
+}
+
+impl ConstantTableEntry {
+    /// The size of an entry in bytes.
+    pub const SIZE: u32 = size_of::<Self>() as u32;
+    /// The offset of [`Self::ty`].
+    pub const TYPE: i32 = std::mem::offset_of!(Self, ty) as i32;
+    /// The offset of [`Self::code`].
+    pub const CODE: i32 = std::mem::offset_of!(Self, code) as i32;
+    /// The entry of an empty slot.
+    pub const NULL: Self = Self { ty: 0, code: 0 };
+
+    /// What [`Self::ty`] holds for functions of a type, or of any equal one.
+    pub fn type_tag(module: &Module, type_index: u32) -> u32 {
+        module.canonical_type(type_index) + 1
+    }
+
+    /// The entry as it lies in the image.
+    pub fn to_bytes(self) -> [u8; Self::SIZE as usize] {
+        let mut bytes = [0; Self::SIZE as usize];
+        bytes[Self::TYPE as usize..][..4].copy_from_slice(&self.ty.to_le_bytes());
+        bytes[Self::CODE as usize..][..4].copy_from_slice(&self.code.to_le_bytes());
+        bytes
+    }
+}
+
+/// Defines both directions of the mapping from one list, which the compiler checks is complete.
+macro_rules! trap_codes {
+    ($($kind:ident => $code:expr,)*) => {
+        /// The code with which Cranelift marks instructions that raise `kind`.
+        pub const fn trap_code(kind: TrapKind) -> TrapCode {
+            match kind {
+                $(TrapKind::$kind => $code,)*
+            }
+        }
+
+        /// The inverse of [`trap_code`].
+        pub fn trap_kind(code: TrapCode) -> Option<TrapKind> {
+            [$(TrapKind::$kind),*].into_iter().find(|&kind| trap_code(kind) == code)
+        }
+    };
+}
+
+// Cranelift raises the named codes by itself, in divisions, conversions and stack probes.
+trap_codes! {
+    MemoryOutOfBounds => TrapCode::HEAP_OUT_OF_BOUNDS,
+    DivideByZero => TrapCode::INTEGER_DIVISION_BY_ZERO,
+    IntegerOverflow => TrapCode::INTEGER_OVERFLOW,
+    InvalidConversion => TrapCode::BAD_CONVERSION_TO_INTEGER,
+    StackExhausted => TrapCode::STACK_OVERFLOW,
+    Unreachable => TrapCode::unwrap_user(1),
+    TableOutOfBounds => TrapCode::unwrap_user(2),
+    UndefinedElement => TrapCode::unwrap_user(3),
+    UninitializedElement => TrapCode::unwrap_user(4),
+    IndirectCallTypeMismatch => TrapCode::unwrap_user(5),
+    Host => TrapCode::unwrap_user(6),
+}
