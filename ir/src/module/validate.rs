@@ -15,7 +15,7 @@ pub(super) const SUPPORTED: WasmFeatures =
 
 /// The features that Sealift can only name. Each comes after those it builds on, since a module is
 /// said to need the last one that it cannot do without.
-const UNSUPPORTED: [(WasmFeatures, &str); 12] = [
+const UNSUPPORTED: [(WasmFeatures, &str); 11] = [
     (WasmFeatures::COMPACT_IMPORTS, "compact imports"),
     (WasmFeatures::TAIL_CALL, "tail calls"),
     (WasmFeatures::RELAXED_SIMD, "relaxed SIMD"),
@@ -27,7 +27,6 @@ const UNSUPPORTED: [(WasmFeatures, &str); 12] = [
     (WasmFeatures::LEGACY_EXCEPTIONS, "legacy exceptions"),
     (WasmFeatures::GC, "GC"),
     (WasmFeatures::THREADS, "threads"),
-    (WasmFeatures::STACK_SWITCHING, "stack switching"),
 ];
 
 const MAGIC: &[u8] = b"\0asm";
