@@ -1,1 +1,3 @@
 //! Sealift, an optimizing WebAssembly compiler.
+
+pub mod text;

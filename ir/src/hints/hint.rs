@@ -128,6 +128,13 @@ pub struct CallTarget {
     pub percent: u8,
 }
 
+impl CallTarget {
+    /// The whole percent nearest to `share`, if that is a fraction from 0 to 1.
+    pub fn nearest_percent(share: f64) -> Option<u8> {
+        (0.0..=1.0).contains(&share).then(|| (share * 100.0).round() as u8)
+    }
+}
+
 /// How early and how thoroughly to compile a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Priority {

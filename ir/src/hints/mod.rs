@@ -3,12 +3,13 @@
 //! A hint is addressed by a function index, which counts imports, and a byte offset from the
 //! start of that function's local declarations. Offset 0 means the function itself.
 //!
-//! Hints are advice from an untrusted source. Nothing here checks them against the code, so
-//! their users must expect any hint at any offset, and call targets that do not exist.
+//! Hints are advice from an untrusted source. Reading does not check them against the code, so
+//! their users must expect any hint at any offset, and callees that do not exist; see [`Site`].
 
 mod hint;
 mod payload;
 mod read;
+mod site;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -18,6 +19,7 @@ use std::collections::BTreeMap;
 pub use hint::{CallTarget, Frequency, Hint, HintKind, Priority};
 pub use payload::InvalidPayload;
 pub use read::MalformedHints;
+pub use site::{Misfit, Site};
 pub use write::UnreadableModule;
 
 /// The hints of a whole module.
