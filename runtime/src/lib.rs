@@ -2,6 +2,9 @@
 
 pub mod abi;
 pub mod artifact;
+pub mod command;
+pub mod standalone;
+pub mod wasi;
 
 mod activation;
 mod backtrace;
@@ -18,7 +21,7 @@ mod symbols;
 mod sys;
 mod table;
 
-pub use backtrace::{WasmBacktrace, Frame};
+pub use backtrace::{Frame, WasmBacktrace};
 pub use error::{Error, HostError, Trap};
 pub use linker::Linker;
 pub use module::Module;

@@ -1,0 +1,58 @@
+//! WASI 0.1 (`wasi_snapshot_preview1`).
+//!
+//! A guest sees its [`Config`], the process's standard streams, clocks and randomness, and nothing
+//! else. Every function is a plain Rust function over a [`Wasi`] and the guest's memory;
+//! [`FUNCTIONS`] lists them with the Wasm signatures that follow from their Rust types.
+
+#![allow(clippy::too_many_arguments, reason = "WASI fixes the signatures")]
+
+mod clock;
+mod config;
+mod confine;
+mod descriptor;
+mod errno;
+mod file;
+mod function;
+mod memory;
+mod metadata;
+mod path;
+mod poll;
+mod process;
+mod readdir;
+mod rights;
+mod socket;
+#[cfg(test)]
+mod tests;
+
+pub use config::{Config, ConfigError, Preopen};
+pub use function::{FUNCTIONS, Function};
+
+use descriptor::{Descriptor, Descriptors};
+use process::Strings;
+
+/// The module name under which guests import [`FUNCTIONS`].
+pub const MODULE_NAME: &str = "wasi_snapshot_preview1";
+
+/// The guest asked to end, with this exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("exited with code {0}")]
+pub struct Exit(pub u32);
+
+/// One guest's view of the system: its arguments, variables and open files.
+#[derive(Debug)]
+pub struct Wasi {
+    args: Strings,
+    env: Strings,
+    descriptors: Descriptors,
+}
+
+impl Wasi {
+    /// Opens the folders of `config`, which become descriptors 3 and up.
+    pub fn new(config: &Config) -> Result<Self, ConfigError> {
+        let mut descriptors = Descriptors::with_standard_streams();
+        for preopen in &config.dirs {
+            descriptors.insert(Descriptor::preopen(preopen)?);
+        }
+        Ok(Self { args: config.encode_args()?, env: config.encode_env()?, descriptors })
+    }
+}

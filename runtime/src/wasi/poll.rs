@@ -1,0 +1,124 @@
+//! Waiting for clocks and descriptors.
+
+use rustix::event::{self, PollFd, PollFlags};
+use rustix::time::ClockId;
+
+use super::Wasi;
+use super::clock::{host_clock, now, timespec};
+use super::errno::{Errno, Result};
+use super::memory::{Memory, Out, Plain};
+use super::rights::Rights;
+
+const CLOCK: u8 = 0;
+const READABLE: u8 = 1;
+const WRITABLE: u8 = 2;
+
+/// An event's tag from the guest, error and kind, count of bytes, and hang-up flag.
+type Event = [u64; 4];
+
+struct Subscription {
+    userdata: u64,
+    kind: u8,
+    /// A subscription that cannot be waited for fires at once, with its error.
+    condition: Result<Condition>,
+}
+
+#[derive(Clone, Copy)]
+enum Condition {
+    /// This many nanoseconds have passed since the call began.
+    Elapsed(u64),
+    /// The polled descriptor with this index is ready.
+    Ready(usize),
+}
+
+impl Subscription {
+    fn decode<'a>(record: [u64; 6], wasi: &'a Wasi, polled: &mut Vec<PollFd<'a>>) -> Result<Self> {
+        let [userdata, kind, subject, timeout, _precision, flags] = record;
+        let mut watch = |right, interest| {
+            let file = wasi.file(subject as u32, right | Rights::POLL)?;
+            polled.push(PollFd::from_borrowed_fd(file, interest));
+            Ok(Condition::Ready(polled.len() - 1))
+        };
+        let condition = match kind as u8 {
+            CLOCK => delay(subject as u32, timeout, flags & 1 != 0).map(Condition::Elapsed),
+            READABLE => watch(Rights::READ, PollFlags::IN),
+            WRITABLE => watch(Rights::WRITE, PollFlags::OUT),
+            _ => return Err(Errno::INVAL),
+        };
+        Ok(Self { userdata, kind: kind as u8, condition })
+    }
+
+    fn timeout(&self) -> Option<u64> {
+        match self.condition {
+            Err(_) => Some(0),
+            Ok(Condition::Elapsed(delay)) => Some(delay),
+            Ok(Condition::Ready(_)) => None,
+        }
+    }
+
+    fn event(&self, elapsed: u64, polled: &[PollFd]) -> Option<Event> {
+        let event = |errno: Errno, bytes, hung_up: bool| {
+            [self.userdata, u64::from(errno.0) | u64::from(self.kind) << 16, bytes, hung_up.into()]
+        };
+        match self.condition {
+            Err(errno) => Some(event(errno, 0, false)),
+            Ok(Condition::Elapsed(delay)) => {
+                (delay <= elapsed).then(|| event(Errno::SUCCESS, 0, false))
+            }
+            // A descriptor in error counts as ready: the transfer that follows says what is wrong.
+            Ok(Condition::Ready(index)) => {
+                let state = polled[index].revents();
+                (!state.is_empty()).then(|| {
+                    let waiting = (self.kind == READABLE)
+                        .then(|| rustix::io::ioctl_fionread(&polled[index]).ok())
+                        .flatten();
+                    event(Errno::SUCCESS, waiting.unwrap_or(0), state.contains(PollFlags::HUP))
+                })
+            }
+        }
+    }
+}
+
+/// The nanoseconds from now until a clock subscription fires.
+fn delay(clock: u32, timeout: u64, is_absolute: bool) -> Result<u64> {
+    match host_clock(clock)? {
+        clock @ (ClockId::Realtime | ClockId::Monotonic) => {
+            Ok(if is_absolute { timeout.saturating_sub(now(clock)) } else { timeout })
+        }
+        // Processor time stands still while the guest waits.
+        _ => Err(Errno::NOTSUP),
+    }
+}
+
+pub fn poll_oneoff(
+    wasi: &mut Wasi,
+    memory: &mut Memory,
+    subscriptions: u32,
+    events: u32,
+    count: u32,
+    out: Out<u32>,
+) -> Result {
+    if count == 0 {
+        return Err(Errno::INVAL);
+    }
+    let events = memory.array(events, count, size_of::<Event>())?;
+    let mut polled = Vec::new();
+    let subscriptions: Vec<_> = memory
+        .records(subscriptions, count)?
+        .map(|record| Subscription::decode(record, wasi, &mut polled))
+        .collect::<Result<_>>()?;
+
+    let timeout = subscriptions.iter().filter_map(Subscription::timeout).min();
+    let start = now(ClockId::Monotonic);
+    event::poll(&mut polled, timeout.map(timespec).as_ref())?;
+    let elapsed = now(ClockId::Monotonic) - start;
+
+    let fired = subscriptions.iter().filter_map(|waiting| waiting.event(elapsed, &polled));
+    let mut stored = 0;
+    for (event, place) in fired.zip(memory.0[events].chunks_exact_mut(size_of::<Event>())) {
+        event.encode(place);
+        stored += 1;
+    }
+    memory.put(out, stored);
+    Ok(())
+}
