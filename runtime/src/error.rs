@@ -4,7 +4,7 @@ use std::io;
 
 use crate::abi::TrapKind;
 use crate::artifact::{FunctionType, Import, Limits, ValueType};
-use crate::{MAX_TABLE_ELEMENTS, Printable, WasmBacktrace};
+use crate::{MAX_TABLE_ELEMENTS, Printable, WasmBacktrace, wasi};
 
 /// The error of a host function.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;
@@ -92,6 +92,21 @@ pub enum Error {
     /// An instance of the fixed placement would share its store with another.
     #[error("a module compiled for a fixed address must be the only instance in its store")]
     FixedInstanceNotAlone,
+    /// The function at which a program is to start is not there.
+    #[error("the module exports no function called `{}`", Printable(.0))]
+    NoSuchFunction(String),
+    /// A WASI function was called by an instance whose memory it cannot find.
+    #[error("WASI's `{0}` needs the module to export a memory called `memory`")]
+    NoMemoryForWasi(&'static str),
+    /// A program could not be given its arguments, variables or folders.
+    #[error(transparent)]
+    Wasi(#[from] wasi::ConfigError),
+    /// The launcher was run by itself.
+    #[error("this executable holds no module; `sealift compile` makes one that does")]
+    NoPayload,
+    /// The module in a standalone executable could not be encoded or decoded.
+    #[error("the executable's module is damaged: {0}")]
+    Payload(postcard::Error),
     /// The operating system refused memory or address space.
     #[error("cannot allocate {what}: {error}")]
     Allocation {

@@ -1,1 +1,3 @@
 //! Sealift's code generation, linking and output files.
+
+pub mod executable;

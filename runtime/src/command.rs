@@ -1,0 +1,111 @@
+//! Running a module as a WASI program, as `sealift run` and standalone executables both do.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::rc::Rc;
+
+use crate::artifact::{ExternKind, FunctionType, ModuleInfo};
+use crate::wasi::{self, Wasi};
+use crate::{Error, Extern, Linker, Module, Store, Value};
+
+/// The function at which a WASI command starts.
+pub const START: &str = "_start";
+/// The function that prepares a WASI reactor for calls to its other exports.
+const INITIALIZE: &str = "_initialize";
+/// What a shell reports for a native program that aborts.
+const TRAP_STATUS: u8 = 134;
+
+/// How a program ended, short of an error.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// The function returned these results.
+    Returned(Vec<Value>),
+    /// The program exited with this status.
+    Exited(u32),
+}
+
+impl Outcome {
+    /// The process's exit code. A status that does not fit becomes 255, so no failure reads as 0.
+    pub fn exit_code(&self) -> ExitCode {
+        match *self {
+            Self::Returned(_) => ExitCode::SUCCESS,
+            Self::Exited(status) => u8::try_from(status).unwrap_or(u8::MAX).into(),
+        }
+    }
+}
+
+/// The type of the exported function called `name`.
+pub fn entry_type<'a>(module: &'a ModuleInfo, name: &str) -> Result<&'a FunctionType, Error> {
+    let export = module.export(name).filter(|export| export.kind == ExternKind::Function);
+    let export = export.ok_or_else(|| Error::NoSuchFunction(name.to_owned()))?;
+    Ok(module.function_type(export.index))
+}
+
+/// Checks, without running anything, that a module imports only WASI and can start at [`START`].
+pub fn check(module: &ModuleInfo) -> Result<(), Error> {
+    link(module, &wasi::Config::default())?;
+    match entry_type(module, START)? {
+        ty if ty.params.is_empty() => Ok(()),
+        ty => Err(Error::Arguments { function: ty.clone(), arguments: Vec::new() }),
+    }
+}
+
+/// Instantiates a module with WASI, initializes it if it is a reactor, and calls `entry`.
+pub fn run(
+    module: &Module,
+    config: &wasi::Config,
+    entry: &str,
+    arguments: &[Value],
+) -> Result<Outcome, Error> {
+    let (mut store, imports) = link(module.info(), config)?;
+    entry_type(module.info(), entry)?;
+
+    let results = store.instantiate(module, &imports).and_then(|instance| {
+        let function = |name| store.export(instance, name).and_then(Extern::function);
+        let initialize = function(INITIALIZE).filter(|_| entry != INITIALIZE);
+        let entry = function(entry).expect("`entry_type` found it");
+        if let Some(initialize) = initialize {
+            store.call(initialize, &[])?;
+        }
+        store.call(entry, arguments)
+    });
+    if let Err(Error::Host { error, .. }) = &results
+        && let Some(&wasi::Exit(status)) = error.downcast_ref()
+    {
+        return Ok(Outcome::Exited(status));
+    }
+    results.map(Outcome::Returned)
+}
+
+/// Prints the error that ends the process, and returns its exit code: 134 after a trap, else 1.
+pub fn report(error: &(dyn std::error::Error + 'static)) -> ExitCode {
+    // There is nowhere left to report a failure to write this.
+    let _ = writeln!(io::stderr(), "error: {error}");
+    match error.downcast_ref() {
+        Some(Error::Trap(_) | Error::Host { .. }) => TRAP_STATUS.into(),
+        _ => ExitCode::FAILURE,
+    }
+}
+
+/// Makes a store that holds WASI's functions, and picks those that a module imports.
+fn link(module: &ModuleInfo, config: &wasi::Config) -> Result<(Store, Vec<Extern>), Error> {
+    let state = Rc::new(RefCell::new(Wasi::new(config)?));
+    let (mut store, mut linker) = (Store::new(), Linker::new());
+    for function in wasi::FUNCTIONS {
+        let ty = FunctionType { params: function.params.into(), results: function.results.into() };
+        let state = Rc::clone(&state);
+        let handle = store.add_function(ty, move |caller, slots| {
+            let memory = match caller.memory() {
+                Some(memory) => memory,
+                None if function.name == "proc_exit" => &mut [],
+                None => return Err(Error::NoMemoryForWasi(function.name).into()),
+            };
+            Ok((function.call)(&mut state.borrow_mut(), memory, slots)?)
+        });
+        linker.define(wasi::MODULE_NAME, function.name, handle);
+    }
+    let imports = linker.resolve(module)?;
+    store.check_imports(module, &imports)?;
+    Ok((store, imports))
+}
