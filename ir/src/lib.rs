@@ -1,11 +1,28 @@
 //! Sealift's module model, hints and sea-of-nodes graph.
 
+mod copy;
+mod flow;
+mod fold;
+mod graph;
 pub mod hints;
+mod lift;
 mod module;
 mod probability;
+mod schedule;
+mod ssa;
+mod stamp;
+mod text;
+mod verify;
 
+pub use copy::{Plan, Template};
+pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, Loops};
+pub use graph::*;
+pub use lift::{LiftOptions, callee_type, lift};
 pub use module::{
     ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Memory,
     Module, ModuleError, SegmentMode, Table, Warning,
 };
 pub use probability::Probability;
+pub use schedule::{Blocks, Demand, Schedule, values_needed};
+pub use stamp::Stamp;
+pub use verify::Violation;

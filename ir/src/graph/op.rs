@@ -1,0 +1,351 @@
+//! The node table: every kind of node, declared once.
+//!
+//! A row reads `Name(static operands) [inputs] role, traits, effects, cycles, size`. An input
+//! marked `list` stands for any number of nodes. Arithmetic takes its width and lanes from the
+//! node's type.
+
+use super::class::{Edge, Effects, Input, NodeClass, Places, Role, Traits};
+use super::operands::{Access, CaseTable, Half, IndirectCall, Relation, Sign, TrapCause};
+use super::types::Type;
+use crate::Probability;
+
+macro_rules! node_table {
+    ($(
+        $(#[$doc:meta])*
+        $name:ident $(($($operand:ty),*))? [$($input:ident: $edge:ident $($list:ident)?),*]
+        $role:ident, $($traits:ident)|+, $effects:ident, $cycles:literal, $size:literal;
+    )*) => {
+        /// What a node does, with its static operands.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op {
+            $($(#[$doc])* $name $(($($operand),*))?,)*
+        }
+
+        /// An [`Op`] without its operands.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Kind {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Op {
+            /// The row of the table that this operation belongs to.
+            #[inline]
+            pub fn kind(self) -> Kind {
+                match self {
+                    $(Self::$name { .. } => Kind::$name,)*
+                }
+            }
+        }
+
+        impl Kind {
+            /// Every kind, in the table's order.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+
+        static CLASSES: [NodeClass; Kind::ALL.len()] = [$(NodeClass {
+            name: stringify!($name),
+            role: Role::$role,
+            inputs: &[$(Input {
+                name: stringify!($input),
+                edge: Edge::$edge,
+                is_list: !stringify!($($list)?).is_empty(),
+            }),*],
+            traits: PLAIN$(.union($traits))+,
+            effects: $effects,
+            cycles: $cycles,
+            size: $size,
+        }),*];
+    };
+}
+
+impl Kind {
+    /// What the table says about this kind.
+    #[inline]
+    pub fn class(self) -> &'static NodeClass {
+        &CLASSES[self as usize]
+    }
+}
+
+impl Op {
+    /// What the table says about this operation.
+    #[inline]
+    pub fn class(self) -> &'static NodeClass {
+        self.kind().class()
+    }
+}
+
+const PLAIN: Traits = Traits::empty();
+const COMMUTES: Traits = Traits::COMMUTATIVE;
+const FOLDS: Traits = Traits::CANONICALIZABLE;
+const SIMPLIFIES: Traits = Traits::SIMPLIFIABLE;
+const LANES: Traits = Traits::LANEWISE;
+const SNIPPET: Traits = Traits::HIGH_LEVEL;
+const CALLS: Traits = Traits::CALLS;
+
+const NOTHING: Places = Places::empty();
+const PURE: Effects = Effects::new(NOTHING, NOTHING, false);
+const EXITS: Effects = Effects::new(NOTHING, NOTHING, true);
+const ANYTHING: Effects = Effects::new(Places::all(), Places::all(), true);
+const READS_INSTANCE: Effects = Effects::new(Places::all(), NOTHING, false);
+const READS_MEMORY: Effects = Effects::new(Places::MEMORY, NOTHING, true);
+const WRITES_MEMORY: Effects = Effects::new(Places::all(), Places::MEMORY, true);
+const READS_SIZE: Effects = Effects::new(Places::MEMORY_SIZE, NOTHING, false);
+const WRITES_SIZE: Effects = Effects::new(Places::MEMORY_SIZE, Places::MEMORY_SIZE, false);
+const READS_GLOBAL: Effects = Effects::new(Places::GLOBALS, NOTHING, false);
+const WRITES_GLOBAL: Effects = Effects::new(NOTHING, Places::GLOBALS, false);
+const READS_TABLE: Effects = Effects::new(Places::TABLES, NOTHING, true);
+const WRITES_TABLE: Effects = Effects::new(Places::all(), Places::TABLES, true);
+const WRITES_SEGMENT: Effects = Effects::new(NOTHING, Places::SEGMENTS, false);
+
+node_table! {
+    // Control.
+
+    /// The function's entry.
+    Start [] Begins, PLAIN, PURE, 0, 0;
+    /// One successor of a split, with the probability that the split takes it.
+    Begin(Probability) [] Begins, PLAIN, PURE, 0, 0;
+    /// Where several paths join.
+    Merge [ends: Association list] Begins, SIMPLIFIES, PURE, 0, 0;
+    /// The header of a loop with one entry: an `End`, followed by the loop's `LoopEnd`s.
+    LoopBegin [ends: Association list] Begins, SIMPLIFIES, PURE, 0, 0;
+    /// A jump to a `Merge`, or into a loop.
+    End [] Jumps, PLAIN, PURE, 0, 0;
+    /// A jump back to a `LoopBegin`.
+    LoopEnd [] Jumps, PLAIN, PURE, 1, 1;
+    /// Takes its first successor if the condition holds, and otherwise its second.
+    If [condition: Condition] Splits, SIMPLIFIES, PURE, 1, 1;
+    /// Takes the successor that its cases give for the index.
+    Switch(CaseTable) [index: Value] Splits, SIMPLIFIES, PURE, 6, 8;
+    /// Returns from the function.
+    Return [results: Value list] Exits, PLAIN, EXITS, 1, 1;
+    /// Traps.
+    Trap(TrapCause) [] Exits, PLAIN, EXITS, 0, 1;
+    /// Traps if the condition holds.
+    TrapIf(TrapCause) [condition: Condition] Fixed, SIMPLIFIES, EXITS, 1, 1;
+    /// A place where the function could resume: a loop's header, or a path that was never seen.
+    Checkpoint [before: State] Fixed, PLAIN, PURE, 0, 0;
+    /// What remains of a node that was removed or replaced.
+    Deleted [] Pinned, PLAIN, PURE, 0, 0;
+
+    // Values that belong to fixed nodes.
+
+    /// One of the function's parameters.
+    Parameter(u32) [start: Association] Pinned, PLAIN, PURE, 0, 0;
+    /// The value that belongs to the end through which its merge was reached.
+    Phi [merge: Association, values: Value list] Pinned, PLAIN, PURE, 0, 0;
+    /// One of a call's results.
+    Result(u32) [call: Association] Pinned, PLAIN, PURE, 0, 0;
+    /// A function and one of its resume points, with the live locals and the operand stack there.
+    FrameState(u32, u32) [values: Value list, before: State] State, PLAIN, PURE, 0, 0;
+
+    // Arithmetic.
+
+    /// A scalar, by its bits, sign-extended.
+    Const(i64) [] Floating, PLAIN, PURE, 0, 0;
+    /// A vector, by its bytes.
+    VectorConst([u8; 16]) [] Floating, PLAIN, PURE, 1, 1;
+    /// The sum; integers wrap.
+    Add [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 1, 1;
+    /// The difference; integers wrap.
+    Sub [left: Value, right: Value] Floating, FOLDS | LANES, PURE, 1, 1;
+    /// The product; integers wrap.
+    Mul [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 3, 1;
+    /// The upper half of the full product of two integers.
+    MulHigh(Sign) [left: Value, right: Value] Floating, COMMUTES, PURE, 4, 2;
+    /// Bitwise and.
+    And [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 1, 1;
+    /// Bitwise or.
+    Or [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 1, 1;
+    /// Bitwise exclusive or.
+    Xor [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 1, 1;
+    /// Shifts left. The count of every shift is a scalar, taken modulo the width.
+    Shl [value: Value, count: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Shifts right.
+    Shr(Sign) [value: Value, count: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Rotates left.
+    Rotl [value: Value, count: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Rotates right.
+    Rotr [value: Value, count: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Counts leading zeros.
+    Clz [value: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Counts trailing zeros.
+    Ctz [value: Value] Floating, FOLDS, PURE, 2, 1;
+    /// Counts ones.
+    Popcount [value: Value] Floating, FOLDS, PURE, 1, 1;
+    /// The negation.
+    Neg [value: Value] Floating, LANES, PURE, 1, 1;
+    /// The absolute value.
+    Abs [value: Value] Floating, LANES, PURE, 1, 1;
+    /// The smaller of two integers.
+    Min(Sign) [left: Value, right: Value] Floating, COMMUTES | LANES, PURE, 1, 1;
+    /// The larger of two integers.
+    Max(Sign) [left: Value, right: Value] Floating, COMMUTES | LANES, PURE, 1, 1;
+    /// One if the relation holds between two scalars, and otherwise zero.
+    Compare(Relation) [left: Value, right: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Chooses between two values without branching.
+    Select [if_true: Value, if_false: Value, condition: Condition] Floating, FOLDS, PURE, 1, 2;
+    /// A `Select` that the processor does not speculate past, to keep an index in bounds.
+    SafeSelect [if_true: Value, if_false: Value, condition: Condition] Floating, FOLDS, PURE, 1, 2;
+    /// The quotient of two integers. Traps on a zero divisor and on overflow.
+    Quotient(Sign) [dividend: Value, divisor: Value] Fixed, SIMPLIFIES, EXITS, 14, 4;
+    /// The remainder of two integers. Traps on a zero divisor.
+    Remainder(Sign) [dividend: Value, divisor: Value] Fixed, SIMPLIFIES, EXITS, 14, 4;
+
+    // Floats. Minimum and maximum propagate NaNs; their pseudo forms are a compare and select.
+
+    /// The quotient of two floats.
+    Div [left: Value, right: Value] Floating, LANES, PURE, 13, 1;
+    /// The square root.
+    Sqrt [value: Value] Floating, LANES, PURE, 18, 1;
+    /// Rounds up.
+    Ceil [value: Value] Floating, LANES, PURE, 3, 1;
+    /// Rounds down.
+    Floor [value: Value] Floating, LANES, PURE, 3, 1;
+    /// Rounds toward zero.
+    Trunc [value: Value] Floating, LANES, PURE, 3, 1;
+    /// Rounds to the nearest integer, and ties to even.
+    Nearest [value: Value] Floating, LANES, PURE, 3, 1;
+    /// The smaller of two floats.
+    Minimum [left: Value, right: Value] Floating, LANES, PURE, 5, 8;
+    /// The larger of two floats.
+    Maximum [left: Value, right: Value] Floating, LANES, PURE, 5, 8;
+    /// `right < left ? right : left`
+    PseudoMin [left: Value, right: Value] Floating, LANES, PURE, 1, 1;
+    /// `left < right ? right : left`
+    PseudoMax [left: Value, right: Value] Floating, LANES, PURE, 1, 1;
+    /// One float's magnitude with another's sign.
+    CopySign [magnitude: Value, sign: Value] Floating, PLAIN, PURE, 2, 4;
+
+    // Conversions, each to the node's type.
+
+    /// The low half of an `i64`.
+    Wrap [value: Value] Floating, FOLDS, PURE, 0, 0;
+    /// An `i32` as an `i64`.
+    Extend(Sign) [value: Value] Floating, FOLDS, PURE, 1, 1;
+    /// Copies the highest of this many low bits into those above.
+    SignExtend(u8) [value: Value] Floating, FOLDS, PURE, 1, 1;
+    /// The same bits.
+    Reinterpret [value: Value] Floating, FOLDS, PURE, 3, 1;
+    /// An `f32` as an `f64`; of a vector, the low lanes.
+    Promote [value: Value] Floating, PLAIN, PURE, 3, 1;
+    /// An `f64` as an `f32`; of a vector, into the low lanes.
+    Demote [value: Value] Floating, PLAIN, PURE, 3, 1;
+    /// An integer as a float; an `f64x2` takes the low lanes of an `i32x4`.
+    Convert(Sign) [value: Value] Floating, PLAIN, PURE, 4, 2;
+    /// A float as an integer. Traps on NaN and on overflow.
+    Truncate(Sign) [value: Value] Fixed, PLAIN, EXITS, 7, 10;
+    /// A float of the given type as the nearest integer; an `f64x2` gives the low lanes.
+    TruncateSaturating(Sign, Type) [value: Value] Floating, PLAIN, PURE, 7, 10;
+
+    // Vectors.
+
+    /// A scalar in every lane.
+    Splat [scalar: Value] Floating, PLAIN, PURE, 2, 2;
+    /// One lane of a vector of the given type.
+    ExtractLane(Type, u8, Sign) [vector: Value] Floating, PLAIN, PURE, 3, 1;
+    /// A vector with one lane changed.
+    ReplaceLane(u8) [vector: Value, scalar: Value] Floating, PLAIN, PURE, 3, 1;
+    /// Picks bytes from two vectors by constant indices.
+    Shuffle([u8; 16]) [low: Value, high: Value] Floating, PLAIN, PURE, 2, 3;
+    /// Picks bytes by variable indices; those out of range give zero.
+    Swizzle [vector: Value, indices: Value] Floating, PLAIN, PURE, 2, 2;
+    /// All ones in each lane where the relation holds, and otherwise zero.
+    CompareLanes(Relation) [left: Value, right: Value] Floating, PLAIN, PURE, 1, 1;
+    /// Chooses each bit by a mask.
+    BitSelect [if_set: Value, if_clear: Value, mask: Value] Floating, PLAIN, PURE, 2, 3;
+    /// Bitwise complement.
+    Not [value: Value] Floating, PLAIN, PURE, 1, 2;
+    /// Whether any bit is set.
+    AnyTrue [vector: Value] Floating, PLAIN, PURE, 3, 2;
+    /// Whether no lane of the given type is zero.
+    AllTrue(Type) [vector: Value] Floating, PLAIN, PURE, 4, 4;
+    /// The sign bits of the lanes of the given type.
+    Bitmask(Type) [vector: Value] Floating, PLAIN, PURE, 3, 1;
+    /// The sum, clamped to the lane's range.
+    AddSaturating(Sign) [left: Value, right: Value] Floating, COMMUTES, PURE, 1, 1;
+    /// The difference, clamped to the lane's range.
+    SubSaturating(Sign) [left: Value, right: Value] Floating, PLAIN, PURE, 1, 1;
+    /// The unsigned mean, rounded up.
+    Average [left: Value, right: Value] Floating, COMMUTES, PURE, 1, 1;
+    /// The rounded, clamped product of two Q15 fractions.
+    MulQ15 [left: Value, right: Value] Floating, COMMUTES, PURE, 4, 3;
+    /// The signed lanes of two vectors, clamped to half their width.
+    Narrow(Sign) [low: Value, high: Value] Floating, PLAIN, PURE, 1, 1;
+    /// Half of a vector's lanes, at twice their width.
+    Widen(Half, Sign) [vector: Value] Floating, PLAIN, PURE, 1, 1;
+    /// The full products of half of the lanes.
+    MulWide(Half, Sign) [left: Value, right: Value] Floating, COMMUTES, PURE, 4, 3;
+    /// The full sums of neighbouring lanes.
+    AddPairs(Sign) [vector: Value] Floating, PLAIN, PURE, 3, 2;
+    /// The sums of the full, signed products of neighbouring lanes.
+    Dot [left: Value, right: Value] Floating, COMMUTES, PURE, 3, 1;
+
+    // Memories, globals and tables, by index. Segments come second.
+
+    /// Reads memory. A vector wider than the access is padded with zeros.
+    Load(Access) [address: Value] Fixed, SIMPLIFIES, READS_MEMORY, 4, 1;
+    /// Writes the low bytes of a value.
+    Store(Access) [address: Value, value: Value] Fixed, SIMPLIFIES, WRITES_MEMORY, 1, 1;
+    /// `memory.size`
+    MemorySize(u32) [] Fixed, SNIPPET, READS_SIZE, 8, 3;
+    /// `memory.grow`
+    MemoryGrow(u32) [pages: Value, before: State, after: State] Fixed, SNIPPET | CALLS, WRITES_SIZE, 200, 8;
+    /// `memory.copy`, into the first memory from the second.
+    MemoryCopy(u32, u32) [to: Value, from: Value, length: Value]
+        Fixed, SNIPPET | SIMPLIFIES | CALLS, WRITES_MEMORY, 25, 16;
+    /// `memory.fill`
+    MemoryFill(u32) [to: Value, byte: Value, length: Value]
+        Fixed, SNIPPET | SIMPLIFIES | CALLS, WRITES_MEMORY, 25, 12;
+    /// `memory.init`
+    MemoryInit(u32, u32) [to: Value, from: Value, length: Value] Fixed, SNIPPET | CALLS, WRITES_MEMORY, 40, 12;
+    /// `data.drop`
+    DataDrop(u32) [] Fixed, SNIPPET | CALLS, WRITES_SEGMENT, 10, 6;
+    /// `global.get`
+    GlobalGet(u32) [] Fixed, PLAIN, READS_GLOBAL, 4, 1;
+    /// `global.set`
+    GlobalSet(u32) [value: Value] Fixed, PLAIN, WRITES_GLOBAL, 1, 1;
+    /// `table.get`
+    TableGet(u32) [index: Value] Fixed, SNIPPET, READS_TABLE, 12, 8;
+    /// `table.set`
+    TableSet(u32) [index: Value, value: Value] Fixed, SNIPPET, WRITES_TABLE, 10, 8;
+    /// `table.size`
+    TableSize(u32) [] Fixed, SNIPPET, READS_INSTANCE, 8, 2;
+    /// `table.grow`
+    TableGrow(u32) [value: Value, count: Value, before: State, after: State]
+        Fixed, SNIPPET | CALLS, WRITES_TABLE, 100, 8;
+    /// `table.fill`
+    TableFill(u32) [to: Value, value: Value, length: Value] Fixed, SNIPPET | CALLS, WRITES_TABLE, 30, 10;
+    /// `table.copy`, into the first table from the second.
+    TableCopy(u32, u32) [to: Value, from: Value, length: Value] Fixed, SNIPPET | CALLS, WRITES_TABLE, 30, 12;
+    /// `table.init`
+    TableInit(u32, u32) [to: Value, from: Value, length: Value] Fixed, SNIPPET | CALLS, WRITES_TABLE, 40, 12;
+    /// `elem.drop`
+    ElemDrop(u32) [] Fixed, SNIPPET | CALLS, WRITES_SEGMENT, 10, 6;
+    /// `ref.func`
+    FunctionRef(u32) [] Fixed, SNIPPET | CALLS, PURE, 15, 6;
+
+    // Calls. Their values are `Result` nodes.
+
+    /// Calls a function of the module.
+    Call(u32) [arguments: Value list, after: State] Fixed, CALLS, ANYTHING, 8, 4;
+    /// Calls the function in a table's slot.
+    CallIndirect(IndirectCall) [arguments: Value list, slot: Value, before: State, after: State]
+        Fixed, SNIPPET | SIMPLIFIES | CALLS, ANYTHING, 16, 14;
+
+    // What snippets are made of.
+
+    /// The instance's context pointer.
+    Context [] Floating, PLAIN, PURE, 0, 0;
+    /// The host address of a memory's first byte.
+    MemoryBase(u32) [] Floating, PLAIN, PURE, 4, 1;
+    /// The host address of a constant table.
+    TableAddress(u32) [] Floating, PLAIN, PURE, 1, 1;
+    /// Reads the runtime's data, at an offset from a host address.
+    ReadField(i32) [address: Value] Fixed, PLAIN, READS_INSTANCE, 4, 1;
+    /// Writes the runtime's data, at an offset from a host address.
+    WriteField(i32) [address: Value, value: Value] Fixed, PLAIN, ANYTHING, 1, 1;
+    /// Calls one of the runtime's builtins, by its number.
+    CallBuiltin(u8) [arguments: Value list] Fixed, CALLS, ANYTHING, 10, 6;
+    /// Calls machine code that has the Wasm type with the given index.
+    CallAddress(u32) [arguments: Value list, context: Value, code: Value] Fixed, CALLS, ANYTHING, 10, 4;
+}

@@ -1,0 +1,118 @@
+//! A function body as basic blocks of instructions on variables.
+//!
+//! The variables are the function's locals, followed by one for each slot of the operand stack.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use smallvec::SmallVec;
+
+use crate::hints::Frequency;
+use crate::ssa::{Arm, Variable, Variables};
+use crate::{BlockId, Flow, Op, Type};
+
+pub(super) struct Code {
+    pub locals: Vec<Type>,
+    pub variable_count: u32,
+    pub instructions: Vec<Instruction>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+}
+
+#[derive(Default)]
+pub(super) struct Block {
+    pub instructions: Range<usize>,
+    pub exit: Exit,
+    /// The frequency hint on the block's first instruction.
+    pub hint: Option<Frequency>,
+    /// The types on the operand stack at the start, if the code is to have frame states.
+    pub stack: SmallVec<[Type; 8]>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Instruction {
+    Move { to: Variable, from: Variable },
+    Node(Operation),
+}
+
+/// A node whose inputs are consecutive variables, and whose results replace them.
+#[derive(Clone, Copy)]
+pub(super) struct Operation {
+    pub op: Op,
+    pub ty: Type,
+    pub first: Variable,
+    pub inputs: u16,
+    pub results: u16,
+    pub offset: u32,
+    pub hint: Option<Frequency>,
+}
+
+impl Operation {
+    pub fn inputs(&self) -> Range<Variable> {
+        self.first..self.first + u32::from(self.inputs)
+    }
+
+    pub fn results(&self) -> Range<Variable> {
+        self.first..self.first + u32::from(self.results)
+    }
+}
+
+#[derive(Default)]
+pub(super) enum Exit {
+    /// The block is never started, since nothing leads to it.
+    #[default]
+    Unused,
+    Jump(BlockId),
+    Split(Split),
+    /// A `Return` or a `Trap`.
+    Leave(Operation),
+}
+
+pub(super) struct Split {
+    pub input: Variable,
+    /// The cases of a switch; an `If` has none.
+    pub cases: Option<Arc<[u32]>>,
+    pub arms: SmallVec<[Arm; 2]>,
+    pub hint: Option<Frequency>,
+}
+
+impl Code {
+    pub fn flow(&self) -> Flow {
+        let mut edges = Vec::new();
+        for (id, block) in &self.blocks {
+            match &block.exit {
+                Exit::Jump(target) => edges.push((id.as_u32(), *target)),
+                Exit::Split(split) => {
+                    edges.extend(split.arms.iter().map(|arm| (id.as_u32(), arm.target)));
+                }
+                Exit::Leave(_) | Exit::Unused => {}
+            }
+        }
+        Flow::new(self.blocks.len(), &edges)
+    }
+
+    pub fn variables(&self, flow: &Flow) -> Variables {
+        let mut variables = Variables::new(self.variable_count as usize);
+        for &id in flow.order() {
+            let block = &self.blocks[id];
+            // A frame state holds the whole operand stack.
+            for slot in 0..block.stack.len() {
+                variables.read(id, (self.locals.len() + slot) as Variable);
+            }
+            for instruction in &self.instructions[block.instructions.clone()] {
+                let (inputs, results) = match *instruction {
+                    Instruction::Move { to, from } => (from..from + 1, to..to + 1),
+                    Instruction::Node(operation) => (operation.inputs(), operation.results()),
+                };
+                inputs.for_each(|input| variables.read(id, input));
+                results.for_each(|result| variables.write(id, result));
+            }
+            match &block.exit {
+                Exit::Split(split) => variables.read(id, split.input),
+                Exit::Leave(exit) => exit.inputs().for_each(|input| variables.read(id, input)),
+                Exit::Jump(_) | Exit::Unused => {}
+            }
+        }
+        variables
+    }
+}

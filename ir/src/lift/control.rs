@@ -1,0 +1,263 @@
+//! Decodes structured control flow into blocks, and branch hints into probabilities.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use wasmparser::{BlockType, BrTable, Operator, ValType};
+
+use super::code::{Exit, Split};
+use super::decode::{Decoder, VALIDATED};
+use crate::hints::Frequency;
+use crate::ssa::Arm;
+use crate::{BlockId, Module, Op, Probability, TrapCause, Type};
+
+/// What a branch hint says without counts: rare enough to defer, and to unroll the loop it leaves.
+const UNLIKELY: Probability = Probability::ratio(1, 128);
+
+/// An open `block`, `loop` or `if`, or the function itself.
+pub(super) struct Frame {
+    ty: BlockType,
+    /// The height of the operand stack below the parameters.
+    height: usize,
+    is_loop: bool,
+    /// Where branches to the frame go. A `block` gets one only if there are any.
+    label: Option<BlockId>,
+    /// The false side of an `if`, until it is started.
+    otherwise: Option<BlockId>,
+    /// The number of frames open inside this one that are wholly unreachable.
+    skipped: u32,
+}
+
+impl Frame {
+    pub fn function(type_index: u32) -> Self {
+        Self::new(BlockType::FuncType(type_index), 0)
+    }
+
+    fn new(ty: BlockType, height: usize) -> Self {
+        Self { ty, height, is_loop: false, label: None, otherwise: None, skipped: 0 }
+    }
+}
+
+fn parameters(module: &Module, ty: BlockType) -> &[ValType] {
+    match ty {
+        BlockType::FuncType(index) => module.types[index as usize].params(),
+        _ => &[],
+    }
+}
+
+fn results<'a>(module: &'a Module, ty: &'a BlockType) -> &'a [ValType] {
+    match ty {
+        BlockType::Empty => &[],
+        BlockType::Type(result) => std::slice::from_ref(result),
+        BlockType::FuncType(index) => module.types[*index as usize].results(),
+    }
+}
+
+impl Decoder<'_> {
+    /// Decodes `operator` if it is a control instruction.
+    pub(super) fn control(&mut self, operator: &Operator<'_>) -> bool {
+        match *operator {
+            Operator::Nop => {}
+            Operator::Block { blockty } => _ = self.open(blockty),
+            Operator::Loop { blockty } => self.open_loop(blockty),
+            Operator::If { blockty } => self.open_if(blockty),
+            Operator::Else => self.start_else(),
+            Operator::End => self.close(),
+            Operator::Br { relative_depth } => self.branch(relative_depth),
+            Operator::BrIf { relative_depth } => self.branch_if(relative_depth),
+            Operator::BrTable { ref targets } => self.branch_table(targets),
+            Operator::Return => self.leave_function(self.frames[0].ty),
+            Operator::Unreachable => self.leave(Op::Trap(TrapCause::Unreachable), 0),
+            Operator::Call { function_index } => self.call(Op::Call(function_index)),
+            Operator::CallIndirect { type_index, table_index } => {
+                self.call_indirect(table_index, type_index);
+            }
+            _ => return false,
+        }
+        self.frequency = None;
+        true
+    }
+
+    /// Follows the nesting of unreachable code until its frame goes on.
+    pub(super) fn skip(&mut self, operator: &Operator<'_>) {
+        let skipped = &mut self.frame(0).skipped;
+        match operator {
+            Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } => *skipped += 1,
+            Operator::End if *skipped > 0 => *skipped -= 1,
+            Operator::Else | Operator::End if *skipped == 0 => _ = self.control(operator),
+            _ => {}
+        }
+    }
+
+    fn frame(&mut self, depth: u32) -> &mut Frame {
+        let index = self.frames.len() - 1 - depth as usize;
+        &mut self.frames[index]
+    }
+
+    fn open(&mut self, ty: BlockType) -> &mut Frame {
+        self.frames.push(Frame::new(ty, self.stack.len() - parameters(self.module, ty).len()));
+        self.frame(0)
+    }
+
+    fn open_loop(&mut self, ty: BlockType) {
+        let header = self.new_block();
+        self.finish(Exit::Jump(header));
+        self.start(header);
+        self.code.blocks[header].hint = self.hints.frequency(self.hint_offset);
+        let frame = self.open(ty);
+        (frame.is_loop, frame.label) = (true, Some(header));
+    }
+
+    fn open_if(&mut self, ty: BlockType) {
+        let (then, otherwise) = (self.new_block(), self.new_block());
+        self.finish_with_if(then, otherwise);
+        self.open(ty).otherwise = Some(otherwise);
+        self.start(then);
+    }
+
+    fn start_else(&mut self) {
+        if self.block.is_some() {
+            self.branch(0);
+        }
+        let frame = self.frame(0);
+        let (ty, height, otherwise) = (frame.ty, frame.height, frame.otherwise.take());
+        self.reset_stack(height, parameters(self.module, ty));
+        self.start(otherwise.expect(VALIDATED));
+    }
+
+    fn close(&mut self) {
+        if self.frame(0).otherwise.is_some() {
+            self.start_else();
+        }
+        let Frame { ty, height, is_loop, label, .. } = self.frames.pop().expect(VALIDATED);
+        if let Some(label) = label.filter(|_| !is_loop) {
+            self.finish(Exit::Jump(label));
+            self.reset_stack(height, results(self.module, &ty));
+            self.start(label);
+        }
+        if self.frames.is_empty() && self.block.is_some() {
+            self.leave_function(ty);
+        }
+    }
+
+    fn reset_stack(&mut self, height: usize, types: &[ValType]) {
+        self.stack.truncate(height);
+        for &ty in types {
+            self.push(ty.into());
+        }
+    }
+
+    fn leave_function(&mut self, ty: BlockType) {
+        self.leave(Op::Return, results(self.module, &ty).len());
+    }
+
+    fn leave(&mut self, op: Op, inputs: usize) {
+        let operation = self.take_inputs(op, Type::Void, inputs);
+        self.finish(Exit::Leave(operation));
+    }
+
+    fn label(&mut self, depth: u32) -> BlockId {
+        let label = self.frame(depth).label.unwrap_or_else(|| self.new_block());
+        *self.frame(depth).label.insert(label)
+    }
+
+    /// How many values a branch carries that are not yet where its target expects them, given the
+    /// stack's `height` at the branch.
+    fn misplaced_values(&mut self, depth: u32, height: usize) -> usize {
+        let Frame { ty, is_loop, height: base, .. } = *self.frame(depth);
+        let types = if is_loop { parameters(self.module, ty) } else { results(self.module, &ty) };
+        if base + types.len() == height { 0 } else { types.len() }
+    }
+
+    fn branch(&mut self, depth: u32) {
+        let count = self.misplaced_values(depth, self.stack.len());
+        let height = self.frame(depth).height;
+        for index in 0..count {
+            self.assign(self.slot(height + index), self.top(count - index));
+        }
+        let label = self.label(depth);
+        self.finish(Exit::Jump(label));
+    }
+
+    /// The block that a split takes to branch, while the split's input is still on the stack: the
+    /// label, or a block that [`Self::fill_edge`] makes move the values first.
+    fn edge(&mut self, depth: u32) -> BlockId {
+        match self.misplaced_values(depth, self.stack.len() - 1) {
+            0 => self.label(depth),
+            _ => self.new_block(),
+        }
+    }
+
+    fn fill_edge(&mut self, edge: BlockId, depth: u32) {
+        if self.frame(depth).label != Some(edge) {
+            self.start(edge);
+            self.branch(depth);
+        }
+    }
+
+    fn branch_if(&mut self, depth: u32) {
+        let (taken, next) = (self.edge(depth), self.new_block());
+        self.finish_with_if(taken, next);
+        self.fill_edge(taken, depth);
+        self.start(next);
+    }
+
+    fn finish_with_if(&mut self, if_true: BlockId, if_false: BlockId) {
+        let likely = self.hints.branch(self.hint_offset);
+        let arms = match (self.hints.counts(self.hint_offset), likely) {
+            // Counts yield to a branch hint that someone changed.
+            (Some(&[yes, no]), _) if likely.is_none_or(|likely| likely == (yes >= no)) => {
+                counted_arms(&[if_true, if_false], &[yes, no])
+            }
+            (_, Some(likely)) => {
+                let probability = if likely { UNLIKELY.complement() } else { UNLIKELY };
+                smallvec![arm(if_true, probability), arm(if_false, probability.complement())]
+            }
+            (_, None) => counted_arms(&[if_true, if_false], &[0, 0]),
+        };
+        let input = self.pop(1);
+        self.finish(Exit::Split(Split { input, cases: None, arms, hint: self.frequency }));
+    }
+
+    fn branch_table(&mut self, table: &BrTable<'_>) {
+        let entries = table.targets().map(|depth| depth.expect(VALIDATED)).chain([table.default()]);
+        let (mut depths, mut arm_of_depth) = (Vec::new(), FxHashMap::default());
+        let cases: std::sync::Arc<[u32]> = entries
+            .map(|depth| {
+                *arm_of_depth.entry(depth).or_insert_with(|| {
+                    depths.push(depth);
+                    depths.len() as u32 - 1
+                })
+            })
+            .collect();
+        if let [depth] = depths[..] {
+            self.pop(1);
+            return self.branch(depth);
+        }
+        let mut totals = vec![0_u64; depths.len()];
+        let counts = self.hints.counts(self.hint_offset).filter(|all| all.len() == cases.len());
+        for (&arm, &count) in cases.iter().zip(counts.unwrap_or_default()) {
+            totals[arm as usize] = totals[arm as usize].saturating_add(count);
+        }
+        let edges: Vec<_> = depths.iter().map(|&depth| self.edge(depth)).collect();
+        let (input, arms) = (self.pop(1), counted_arms(&edges, &totals));
+        self.finish(Exit::Split(Split { input, cases: Some(cases), arms, hint: self.frequency }));
+        for (edge, depth) in edges.into_iter().zip(depths) {
+            self.fill_edge(edge, depth);
+        }
+    }
+}
+
+fn arm(target: BlockId, probability: Probability) -> Arm {
+    Arm { target, probability, hint: None }
+}
+
+/// Arms in proportion to how often each was taken; unknown if none ever was.
+fn counted_arms(targets: &[BlockId], counts: &[u64]) -> SmallVec<[Arm; 2]> {
+    let total: f64 = counts.iter().map(|&count| count as f64).sum();
+    let counted = |(&target, &count): (&BlockId, &u64)| match count {
+        _ if total == 0.0 => arm(target, Probability::UNKNOWN),
+        0 => Arm { hint: Some(Frequency::NEVER_SEEN), ..arm(target, Probability::NEVER) },
+        _ => arm(target, Probability::from_f64(count as f64 / total)),
+    };
+    targets.iter().zip(counts).map(counted).collect()
+}

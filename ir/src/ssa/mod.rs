@@ -1,0 +1,8 @@
+//! Turns blocks that assign variables into a graph in SSA form. The lifter and the copier share
+//! this, so no pass places a phi for the code that it duplicates.
+
+mod assembler;
+mod variables;
+
+pub(crate) use assembler::{Arm, Assembler};
+pub(crate) use variables::{Variable, Variables};
