@@ -1,0 +1,167 @@
+//! Simplifies fixed nodes and phis until nothing changes.
+//!
+//! Floating values are folded and numbered as they are made, so each replacement here ripples
+//! through everything that is computed from it:
+//!
+//! ```text
+//! v1 = Phi(4, 4)
+//! v2 = Quotient(Unsigned) v0, v1      =>      v2 = Shr(Unsigned) v0, 2
+//! ```
+
+mod bulk;
+mod division;
+
+use sealift_ir::{Access, Graph, IndirectCall, Module, NodeId, Nodes, Op, Traits, Type, When};
+
+use crate::pipeline::Subject;
+
+/// A round carries facts forward, and the next one around loops. Few programs gain from more.
+const MAX_ROUNDS: usize = 4;
+
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    let module = subject.optimizer.module;
+    for _ in 0..MAX_ROUNDS {
+        let mut round = Round { graph, module, decisions: Vec::new(), changed: false };
+        round.run();
+        if !round.changed {
+            break;
+        }
+    }
+}
+
+/// Replaces each split by the given successor, and deletes what that makes unreachable.
+pub(crate) fn apply_decisions(graph: &mut Graph, decisions: &[(NodeId, NodeId)]) {
+    for &(split, taken) in decisions {
+        graph.decide(split, taken);
+    }
+    if !decisions.is_empty() {
+        graph.remove_unreachable();
+    }
+}
+
+struct Round<'a> {
+    graph: &'a mut Graph,
+    module: &'a Module,
+    decisions: Vec<(NodeId, NodeId)>,
+    /// Whether another round could find more.
+    changed: bool,
+}
+
+impl Round<'_> {
+    fn run(&mut self) {
+        let cfg = self.graph.cfg();
+        let mut nodes = Vec::new();
+        for &block in cfg.order() {
+            nodes.extend(self.graph.chain(cfg.first(block)));
+            for node in nodes.drain(..) {
+                if self.graph.class(node).traits.contains(Traits::SIMPLIFIABLE) {
+                    self.graph.refresh(node);
+                    self.simplify(node, !cfg.latches(block).is_empty());
+                }
+            }
+        }
+        self.changed |= !self.decisions.is_empty();
+        apply_decisions(self.graph, &self.decisions);
+        self.graph.settle();
+    }
+
+    fn simplify(&mut self, node: NodeId, in_header: bool) {
+        let graph = &mut *self.graph;
+        match graph.op(node) {
+            Op::Merge | Op::LoopBegin => self.simplify_phis(node, in_header),
+            op @ (Op::If | Op::Switch(_)) => {
+                let stamp = graph.stamp(graph.inputs(node)[0]);
+                let known =
+                    if op == Op::If { stamp.truth().map(i64::from) } else { stamp.as_const() };
+                let taken =
+                    known.map(|input| graph.successors(node)[graph.successor_for(op, input)]);
+                self.decisions.extend(taken.map(|taken| (node, taken)));
+            }
+            Op::TrapIf(_) if graph.as_const(graph.inputs(node)[0]) == Some(0) => graph.remove(node),
+            Op::Quotient(_) | Op::Remainder(_) => division::simplify(graph, node),
+            Op::Load(access) | Op::Store(access) => fold_offset(graph, node, access),
+            Op::MemoryCopy(..) | Op::MemoryFill(_) => bulk::simplify(graph, node),
+            Op::CallIndirect(call) => self.call_known_slot(node, call),
+            _ => {}
+        }
+    }
+
+    fn simplify_phis(&mut self, merge: NodeId, is_header: bool) {
+        let graph = &mut *self.graph;
+        for phi in Nodes::from_slice(graph.pinned(merge)).into_iter().rev() {
+            // The values on retreating edges are refreshed only after the loop's body.
+            if !is_header {
+                graph.refresh(phi);
+                graph.infer_phi_stamp(phi);
+            }
+            let mut others = graph.phi_values(phi).iter().copied().filter(|&value| value != phi);
+            if let Some(first) = others.next()
+                && others.all(|value| value == first)
+                && graph.resolve(first) != phi
+            {
+                graph.replace(phi, first);
+                self.changed = true;
+            }
+        }
+    }
+
+    fn call_known_slot(&mut self, node: NodeId, call: IndirectCall) {
+        let graph = &mut *self.graph;
+        let mut arguments = Nodes::from_slice(graph.inputs(node));
+        let slot = arguments.pop().and_then(|slot| graph.as_const(slot));
+        let table = self.module.constant_table(call.table).unwrap_or_default();
+        let Some(&Some(callee)) = slot.and_then(|slot| table.get(slot as u32 as usize)) else {
+            return;
+        };
+        let callee_type = self.module.functions[callee as usize].type_index;
+        if self.module.canonical_type(callee_type) != call.type_index {
+            return;
+        }
+        graph.move_before(node);
+        let direct = append_like(graph, node, Op::Call(callee), Type::Void, &arguments);
+        graph.set_state(direct, When::After, graph.state(node, When::After));
+        for old in Nodes::from_slice(graph.pinned(node)) {
+            let new = graph.pin(graph.op(old), graph.ty(old), &[direct]);
+            graph.replace(old, new);
+        }
+        graph.remove(node);
+    }
+}
+
+/// Adds a fixed node at the cursor that does some of the work of `model`.
+pub(crate) fn append_like(
+    graph: &mut Graph,
+    model: NodeId,
+    op: Op,
+    ty: Type,
+    inputs: &[NodeId],
+) -> NodeId {
+    let node = graph.append(op, ty, inputs);
+    graph.set_position(node, graph.position(model));
+    graph.set_hint(node, graph.hint(model));
+    node
+}
+
+/// Moves a constant part of the address into the static offset, where the sum cannot wrap.
+fn fold_offset(graph: &mut Graph, node: NodeId, access: Access) {
+    let address = graph.inputs(node)[0];
+    let (base, addend) = match (graph.op(address), graph.inputs(address)) {
+        (Op::Const(value), _) if value != 0 => (None, value as u32),
+        (op @ (Op::Add | Op::Or), &[base, addend]) => {
+            let Some(addend) = graph.as_const(addend) else { return };
+            let stamp = graph.stamp(base);
+            let is_sum = op == Op::Add || stamp.may_be_set() & addend == 0;
+            let greatest = stamp.unsigned_bounds().1 as u32;
+            if !is_sum || addend < 0 || greatest.checked_add(addend as u32).is_none() {
+                return;
+            }
+            (Some(base), addend as u32)
+        }
+        _ => return,
+    };
+    let Some(offset) = access.offset.checked_add(addend) else { return };
+    let base = base.unwrap_or_else(|| graph.constant(Type::I32, 0));
+    let op = if matches!(graph.op(node), Op::Load(_)) { Op::Load } else { Op::Store };
+    graph.set_op(node, op(Access { offset, ..access }));
+    graph.set_input(node, 0, base);
+}

@@ -1,0 +1,47 @@
+//! Moves rarely run blocks out of line, so that the usual path falls through and stays dense.
+//!
+//! ```text
+//!   If v0 -> b1 (1%), b2 (99%)           If v0 -> b1 (1%), b2 (99%)
+//! b1: Begin                       =>   b2: Begin
+//! b2: Begin                            b1: Begin deferred
+//! ```
+//!
+//! Only the first block of a rare region is marked; whatever it alone leads to goes with it.
+
+use sealift_ir::hints::Frequency;
+use sealift_ir::{BlockId, Cfg, Frequencies, Graph};
+
+use crate::pipeline::Subject;
+
+/// A deferred block costs two far jumps, and saves the other path one near jump and some cache.
+/// It pays once the block runs less than this part of an even share.
+const RARE: f64 = 1.0 / 8.0;
+
+pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+    let cfg = graph.cfg();
+    let frequencies = Frequencies::new(graph, &cfg);
+    for &split in cfg.order().iter().filter(|&&block| cfg.successors(block).len() > 1) {
+        for &block in cfg.successors(split) {
+            let begin = cfg.first(block);
+            let stays = matches!(
+                graph.hint(begin),
+                Some(Frequency::NeverOptimize | Frequency::AlwaysOptimize)
+            );
+            let share =
+                chances(&cfg, &frequencies, split, block) / cfg.successors(split).len() as f64;
+            if !stays && frequencies[block] < RARE * share {
+                graph.defer(begin);
+            }
+        }
+    }
+}
+
+/// How often `block` could run. Each entry to a loop gives its exits only one chance.
+fn chances(cfg: &Cfg, frequencies: &Frequencies, split: BlockId, block: BlockId) -> f64 {
+    let loops = cfg.loops();
+    let around = std::iter::successors(loops.innermost(split), |&id| loops[id].parent);
+    let left = around.take_while(|&id| !loops.contains(id, block)).last();
+    let entries =
+        left.map(|id| frequencies[loops[id].header] / frequencies.iterations(loops[id].header));
+    entries.map_or(frequencies[split], |entries| entries.min(frequencies[split]))
+}

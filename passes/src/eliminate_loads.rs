@@ -1,0 +1,174 @@
+//! Replaces reads of memory and globals by values that were just read or written there.
+//!
+//! ```text
+//! Store(u32 +8) v0, v1                 Store(u32 +8) v0, v1
+//! Store(u32 +4) v0, v2          =>     Store(u32 +4) v0, v2
+//! v3 = Load(u32 +8) v0                 v3 = v1
+//! ```
+//!
+//! The earlier access had the same bounds and memories never shrink, so no trap is lost.
+
+use cranelift_entity::SecondaryMap;
+use sealift_ir::{Access, BlockId, BlockMap, Cfg, Graph, LoopId, NodeId, Op, Places, Sign, Type};
+
+use crate::pipeline::Subject;
+
+/// Bounds the work for each access. Older values would mostly have been spilled anyway.
+const MAX_KNOWN: usize = 24;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Global(u32),
+    Memory { memory: u32, address: NodeId, offset: u32, bytes: u8 },
+}
+
+impl Place {
+    fn memory(access: Access, address: NodeId) -> Self {
+        Self::Memory { memory: access.memory, address, offset: access.offset, bytes: access.bytes }
+    }
+
+    fn kind(self) -> Places {
+        match self {
+            Self::Global(_) => Places::GLOBALS,
+            Self::Memory { .. } => Places::MEMORY,
+        }
+    }
+}
+
+/// A place, and a value whose low bytes it holds.
+type Known = Vec<(Place, NodeId)>;
+
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    let cfg = graph.cfg();
+    let written_in = places_written(graph, &cfg);
+    let globals = &subject.optimizer.module.globals;
+    let mut at_end = BlockMap::<Known>::new();
+    let mut nodes = Vec::new();
+    for &block in cfg.order() {
+        let mut known = on_entry(graph, &cfg, &at_end, &written_in, block);
+        nodes.extend(graph.chain(cfg.first(block)));
+        for node in nodes.drain(..) {
+            let (place, written) = match graph.op(node) {
+                Op::GlobalGet(index) => (Place::Global(index), None),
+                Op::GlobalSet(index) => (Place::Global(index), Some(graph.inputs(node)[0])),
+                Op::Load(access) | Op::Store(access) => {
+                    graph.refresh(node);
+                    (
+                        Place::memory(access, graph.inputs(node)[0]),
+                        graph.inputs(node).get(1).copied(),
+                    )
+                }
+                op => {
+                    forget(&mut known, op.class().effects.writes);
+                    continue;
+                }
+            };
+            if written.is_some() {
+                known.retain(|&(other, _)| match (place, other) {
+                    // One global may be imported twice.
+                    (Place::Global(a), Place::Global(b)) => {
+                        a != b && !(globals[a as usize].imported && globals[b as usize].imported)
+                    }
+                    _ => are_disjoint(graph, place, other),
+                });
+            } else if let Some(&(_, held)) = known.iter().rfind(|&&(other, _)| other == place)
+                && let Some(value) = read_back(graph, node, held)
+            {
+                graph.replace(node, value);
+                continue;
+            }
+            if known.len() == MAX_KNOWN {
+                known.remove(0);
+            }
+            known.push((place, written.unwrap_or(node)));
+        }
+        at_end[block] = known;
+    }
+}
+
+fn forget(known: &mut Known, written: Places) {
+    if !written.is_empty() {
+        known.retain(|(place, _)| !written.intersects(place.kind()));
+    }
+}
+
+fn places_written(graph: &Graph, cfg: &Cfg) -> SecondaryMap<LoopId, Places> {
+    let loops = cfg.loops();
+    let mut written = SecondaryMap::with_default(Places::empty());
+    for &block in cfg.order() {
+        if let Some(id) = loops.innermost(block) {
+            let writes = graph.chain(cfg.first(block)).map(|node| graph.class(node).effects.writes);
+            written[id] |= writes.collect();
+        }
+    }
+    for id in loops.ids().rev() {
+        if let (Some(parent), inner) = (loops[id].parent, written[id]) {
+            written[parent] |= inner;
+        }
+    }
+    written
+}
+
+/// What all forward edges agree on, less what a loop may overwrite.
+fn on_entry(
+    graph: &Graph,
+    cfg: &Cfg,
+    at_end: &BlockMap<Known>,
+    written_in: &SecondaryMap<LoopId, Places>,
+    block: BlockId,
+) -> Known {
+    let mut forward =
+        cfg.predecessors(block).iter().filter(|&&from| !cfg.is_retreating(from, block));
+    let mut known = forward.next().map(|&from| at_end[from].clone()).unwrap_or_default();
+    for &from in forward {
+        known.retain(|entry| at_end[from].contains(entry));
+    }
+    if let Some(id) = cfg.loops().headed_by(block) {
+        let has_one_entry = graph.op(cfg.first(block)) == Op::LoopBegin;
+        forget(&mut known, if has_one_entry { written_in[id] } else { Places::all() });
+    }
+    known
+}
+
+/// Accesses that succeed lie below 4 GiB, so ranges that are apart modulo that are truly apart.
+/// Two memories may be one import, so their indices prove nothing.
+fn are_disjoint(graph: &Graph, a: Place, b: Place) -> bool {
+    let span = |place| {
+        let Place::Memory { address, offset, bytes, .. } = place else { return None };
+        let (base, addend) = graph.split_constant(address);
+        Some((base, offset.wrapping_add(addend as u32), u32::from(bytes)))
+    };
+    let (Some((base, start, bytes)), Some((other_base, other_start, other_bytes))) =
+        (span(a), span(b))
+    else {
+        return true;
+    };
+    base == other_base
+        && other_start.wrapping_sub(start) >= bytes
+        && start.wrapping_sub(other_start) >= other_bytes
+}
+
+/// What `read` gives when its place holds the low bytes of `held`, if that is cheap to compute.
+fn read_back(graph: &mut Graph, read: NodeId, held: NodeId) -> Option<NodeId> {
+    let held = graph.current(held);
+    let Op::Load(access) = graph.op(read) else { return Some(held) };
+    let (ty, held_type) = (graph.ty(read), graph.ty(held));
+    if graph.op(held) == graph.op(read) && ty == held_type {
+        // Such a value is already extended the way this load would extend it.
+        return Some(held);
+    }
+    if !ty.is_integer() || !held_type.is_integer() {
+        return (ty == held_type.storage() && access.bytes == ty.bytes()).then_some(held);
+    }
+    graph.move_before(read);
+    let resized = match (held_type, ty) {
+        (Type::I32, Type::I64) => graph.value(Op::Extend(Sign::Unsigned), ty, &[held]),
+        (Type::I64, Type::I32) => graph.value(Op::Wrap, ty, &[held]),
+        _ => held,
+    };
+    Some(match access.sign {
+        _ if access.bytes == ty.bytes() => resized,
+        Sign::Signed => graph.value(Op::SignExtend(access.bytes * 8), ty, &[resized]),
+        Sign::Unsigned => graph.binary_const(Op::And, resized, (1 << (access.bytes * 8)) - 1),
+    })
+}

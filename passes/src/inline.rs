@@ -1,0 +1,143 @@
+//! Replaces calls by the bodies of their callees, those that save most for their size first.
+//!
+//! ```text
+//! v2 = Call(square) v1          =>     v2 = Mul v1, v1
+//! ```
+//!
+//! A call is worth the cycles that it costs, times how often it runs. Calls inside an inlined body
+//! join the queue, so one budget covers the whole tree.
+
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
+use sealift_ir::hints::Frequency;
+use sealift_ir::{Frequencies, Graph, Kind, NodeId, Nodes, Op, Template};
+
+use crate::pipeline::Subject;
+
+/// How much code one cycle saved per call of the function is worth.
+const SIZE_PER_CYCLE: f64 = 2.0;
+/// The cycles that a constant argument usually saves once it folds.
+const CONSTANT_ARGUMENT_CYCLES: f64 = 3.0;
+/// Beyond this size the call is a small part of the callee's time, however often it runs.
+const MAX_SIZE: f64 = 120.0;
+/// The limit for calls that are hinted to be always optimized.
+const MAX_FORCED_SIZE: f64 = 4000.0;
+/// A function may grow by this much, and by its own size as well.
+const GROWTH: f64 = 300.0;
+/// The growth that even forced and free inlining stays within.
+const MAX_GROWTH: f64 = 20_000.0;
+/// Bounds the inlining of recursion, and the length of backtraces and frame states.
+const MAX_DEPTH: u32 = 8;
+/// Bodies with more bytes than this for each unit of size allowed are not even lifted.
+const BYTES_PER_SIZE: f64 = 10.0;
+
+/// A function that is ready to be inlined.
+pub(crate) struct Callee {
+    template: Template,
+    size: f64,
+    /// Executions of each of its own calls, per call of it.
+    calls: FxHashMap<NodeId, f64>,
+}
+
+impl Callee {
+    pub fn new(graph: Graph) -> Self {
+        let template = Template::new(graph);
+        let Template { graph, schedule } = &template;
+        let size =
+            schedule.cfg.order().iter().map(|&block| schedule.size(graph, block)).sum::<u32>();
+        Self { size: size.into(), calls: call_frequencies(graph).into_iter().collect(), template }
+    }
+}
+
+fn call_frequencies(graph: &Graph) -> Vec<(NodeId, f64)> {
+    let cfg = graph.cfg();
+    let frequencies = Frequencies::new(graph, &cfg);
+    let mut calls = Vec::new();
+    for &block in cfg.order() {
+        for call in
+            graph.chain(cfg.first(block)).filter(|&node| graph.op(node).kind() == Kind::Call)
+        {
+            let hinted = graph.hint(call).and_then(Frequency::per_call);
+            calls.push((call, hinted.unwrap_or(frequencies[block])));
+        }
+    }
+    calls
+}
+
+/// A call that is worth inlining. Candidates are ordered by their first field.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// The bits of a positive float, which are ordered as it is.
+    saving_per_size: u64,
+    call: NodeId,
+    callee: u32,
+    depth: u32,
+    frequency: u64,
+    ignores_budget: bool,
+}
+
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    if !graph.has(Kind::Call) {
+        return;
+    }
+    let mut queue: BinaryHeap<_> = call_frequencies(graph)
+        .into_iter()
+        .filter_map(|(call, frequency)| consider(graph, subject, call, frequency, 0))
+        .collect();
+    let budget = GROWTH + graph.node_count() as f64 / 2.0;
+    let mut growth = 0.0;
+    while let Some(candidate) = queue.pop() {
+        let callee = subject.optimizer.callee(candidate.callee);
+        if growth + callee.size > budget + if candidate.ignores_budget { MAX_GROWTH } else { 0.0 } {
+            continue;
+        }
+        growth += callee.size;
+        let inputs = Nodes::from_slice(graph.inputs(candidate.call));
+        let arguments: Nodes = inputs.into_iter().map(|input| graph.current(input)).collect();
+        for (original, copy) in graph.splice(candidate.call, &callee.template, &arguments) {
+            if let Some(per_call) = callee.calls.get(&original) {
+                let frequency = f64::from_bits(candidate.frequency) * per_call;
+                queue.extend(consider(graph, subject, copy, frequency, candidate.depth + 1));
+            }
+        }
+    }
+    if growth > 0.0 {
+        graph.remove_unreachable();
+    }
+}
+
+fn consider(
+    graph: &Graph,
+    subject: Subject<'_>,
+    call: NodeId,
+    frequency: f64,
+    depth: u32,
+) -> Option<Candidate> {
+    let Op::Call(callee) = graph.op(call) else { return None };
+    let module = subject.optimizer.module;
+    let bytes = module.functions[callee as usize].body.as_ref()?.len() as f64;
+    let (class, arguments) = (graph.class(call), graph.inputs(call));
+    let constants = arguments.iter().filter(|&&argument| graph.as_const(argument).is_some());
+    let cycles = f64::from(class.cycles) + constants.count() as f64 * CONSTANT_ARGUMENT_CYCLES;
+    let call_size = f64::from(class.size) + arguments.len() as f64;
+    let is_forced = graph.hint(call) == Some(Frequency::AlwaysOptimize);
+    let limit = match graph.hint(call) {
+        _ if depth >= MAX_DEPTH => return None,
+        Some(Frequency::NeverOptimize) => return None,
+        Some(Frequency::AlwaysOptimize) => MAX_FORCED_SIZE,
+        _ => call_size + (frequency * cycles * SIZE_PER_CYCLE).min(MAX_SIZE),
+    };
+    if bytes > limit * BYTES_PER_SIZE {
+        return None;
+    }
+    let size = subject.optimizer.callee(callee).size;
+    (size <= limit).then(|| Candidate {
+        saving_per_size: (frequency * cycles / size.max(1.0)).to_bits(),
+        call,
+        callee,
+        depth,
+        frequency: frequency.to_bits(),
+        ignores_budget: is_forced || size <= call_size,
+    })
+}

@@ -1,0 +1,48 @@
+//! What users may change about the pipeline.
+
+use crate::pipeline::{STAGES, pass_names};
+
+/// Which passes run, and which are dumped.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    disabled: Vec<&'static str>,
+    dumped: Vec<&'static str>,
+    /// Limits dumps to the function with this name or index.
+    pub dump_function: Option<String>,
+}
+
+/// A name that is not in the table of passes.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no pass named {name:?}; choose from {}", known.join(", "))]
+pub struct UnknownPass {
+    name: String,
+    known: Vec<&'static str>,
+}
+
+impl Options {
+    /// Turns a pass off.
+    pub fn disable(&mut self, name: &str) -> Result<(), UnknownPass> {
+        self.disabled.push(find(name, pass_names().collect())?);
+        Ok(())
+    }
+
+    /// Asks for the graph's text after each run of a pass, or after one of the [`STAGES`].
+    pub fn dump_after(&mut self, name: &str) -> Result<(), UnknownPass> {
+        self.dumped.push(find(name, pass_names().chain(STAGES).collect())?);
+        Ok(())
+    }
+
+    /// Whether the pass runs.
+    pub fn is_enabled(&self, name: &str) -> bool {
+        !self.disabled.contains(&name)
+    }
+
+    pub(crate) fn is_dumped(&self, name: &str) -> bool {
+        self.dumped.contains(&name)
+    }
+}
+
+fn find(name: &str, known: Vec<&'static str>) -> Result<&'static str, UnknownPass> {
+    let found = known.iter().copied().find(|known| known.eq_ignore_ascii_case(name));
+    found.ok_or_else(|| UnknownPass { name: name.to_owned(), known })
+}

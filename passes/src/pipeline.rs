@@ -1,0 +1,60 @@
+//! The table of passes, which drives running, disabling, dumping and checking them.
+
+use sealift_ir::Graph;
+
+use crate::{
+    Optimizer, canonicalize, dead_code, defer, eliminate_loads, estimate, fold_branches, inline,
+    loops, peel_cases, thread_jumps,
+};
+
+/// One optimization.
+pub struct Pass {
+    /// The name by which users turn it off or dump it.
+    pub name: &'static str,
+    pub(crate) run: fn(&mut Graph, Subject<'_>),
+}
+
+/// The function that a pass works on.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub optimizer: &'a Optimizer<'a>,
+    pub function: u32,
+}
+
+const fn pass(name: &'static str, run: fn(&mut Graph, Subject<'_>)) -> Pass {
+    Pass { name, run }
+}
+
+/// The pass whose name also stands for the rewrite rules that apply whenever a value is made.
+pub(crate) const CANONICALIZE: &str = "canonicalize";
+
+/// What a function goes through on its own. Callees are inlined as they come out of this.
+pub const EARLY: &[Pass] = &[
+    pass("thread-jumps", thread_jumps::run),
+    pass(CANONICALIZE, canonicalize::run),
+    pass("estimate", estimate::run),
+];
+
+/// What follows for a function that gets code of its own.
+pub const LATE: &[Pass] = &[
+    pass("inline", inline::run),
+    pass("thread-jumps", thread_jumps::run),
+    pass("eliminate-loads", eliminate_loads::run),
+    pass("fold-branches", fold_branches::run),
+    pass(CANONICALIZE, canonicalize::run),
+    pass("dead-code", dead_code::run),
+    pass("unroll", loops::unroll::run),
+    pass("peel-cases", peel_cases::run),
+    pass("defer", defer::run),
+];
+
+/// The steps around the passes, which can be dumped but not turned off.
+pub const STAGES: [&str; 4] = ["lift", "snippets", "schedule", "clif"];
+
+/// The name of each pass, once, in the order in which they first run.
+pub fn pass_names() -> impl Iterator<Item = &'static str> {
+    let names = || EARLY.iter().chain(LATE).map(|pass| pass.name);
+    names().enumerate().filter_map(move |(index, name)| {
+        names().take(index).all(|earlier| earlier != name).then_some(name)
+    })
+}
