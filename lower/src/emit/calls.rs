@@ -1,0 +1,55 @@
+//! Emits calls.
+
+use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Value};
+use sealift_ir::NodeId;
+use sealift_runtime::abi::{ContextLayout, Placement};
+
+use super::Emitter;
+use crate::{POINTER, probe_host_stack};
+
+impl Emitter<'_> {
+    pub(super) fn call(&mut self, node: NodeId, function: u32) {
+        let import = || self.environment.import_function(self.builder.func, function);
+        let callee = *self.functions.entry(function).or_insert_with(import);
+        let mut arguments = self.stored_values(self.graph.inputs(node));
+        if self.environment.placement == Placement::Relative {
+            arguments.insert(0, self.context());
+        }
+        let call = self.builder.ins().call(callee, &arguments);
+        self.define_results(node, call);
+    }
+
+    pub(super) fn call_address(&mut self, node: NodeId, type_index: u32) {
+        let &[ref arguments @ .., context, code] = self.graph.inputs(node) else {
+            unreachable!("the node's class has these inputs")
+        };
+        let mut arguments = self.stored_values(arguments);
+        if self.environment.placement == Placement::Relative {
+            arguments.insert(0, self.value(context));
+        }
+        let ty = &self.environment.module.types[type_index as usize];
+        let signature = self.builder.import_signature(self.environment.signature(ty));
+        let code = self.value(code);
+        let call = self.builder.ins().call_indirect(signature, code, &arguments);
+        self.define_results(node, call);
+    }
+
+    pub(super) fn call_builtin(&mut self, node: NodeId, builtin: u8) -> Value {
+        probe_host_stack(&mut self.builder.cursor());
+        let (context, flags) = (self.context(), MemFlagsData::trusted());
+        let table = self.builder.ins().load(POINTER, flags, context, ContextLayout::BUILTINS);
+        let offset = i32::from(builtin) * POINTER.bytes() as i32;
+        let code = self.builder.ins().load(POINTER, flags, table, offset);
+        let arguments = self.stored_values(self.graph.inputs(node));
+        let signature = self.environment.builtin_signature(arguments.len());
+        let signature = self.builder.import_signature(signature);
+        let call = self.builder.ins().call_indirect(signature, code, &arguments);
+        self.builder.inst_results(call)[0]
+    }
+
+    fn define_results(&mut self, node: NodeId, call: Inst) {
+        for (index, &result) in self.graph.pinned(node).iter().enumerate() {
+            self.define(result, self.builder.inst_results(call)[index]);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Emits blocks, branches and traps.
+
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, TrapCode, Value, types};
+use sealift_ir::{BlockId, CaseTable, NodeId, Op, TrapCause};
+use sealift_runtime::abi::TrapKind;
+use smallvec::SmallVec;
+
+use super::{Emitter, clif_type};
+
+impl Emitter<'_> {
+    pub(super) fn create_blocks(&mut self) {
+        let (graph, cfg) = (self.graph, self.cfg);
+        for &id in cfg.order() {
+            let block = self.builder.create_block();
+            self.blocks[id] = block.into();
+            if id == BlockId::ENTRY {
+                self.builder.append_block_params_for_function_params(block);
+                continue;
+            }
+            for &phi in graph.pinned(cfg.first(id)) {
+                let ty =
+                    if self.uses.is_widened(phi) { types::I64 } else { clif_type(graph.ty(phi)) };
+                self.builder.append_block_param(block, ty);
+            }
+            let is_cold_edge = |&from: &BlockId| self.is_cold[from] || cfg.is_retreating(from, id);
+            if graph.is_deferred(cfg.first(id))
+                || matches!(graph.op(cfg.last(id)), Op::Trap(_))
+                || cfg.predecessors(id).iter().all(is_cold_edge)
+            {
+                self.is_cold[id] = true;
+                self.builder.set_cold_block(block);
+            }
+        }
+    }
+
+    fn block(&self, id: BlockId) -> Block {
+        self.blocks[id].unwrap()
+    }
+
+    pub(super) fn begin_block(&mut self, id: BlockId) {
+        let block = self.block(id);
+        self.builder.switch_to_block(block);
+        self.builder.ensure_inserted_block();
+        let values = self.graph.pinned(self.cfg.first(id));
+        // The context pointer, if it is passed, comes before the function's own parameters.
+        let skipped = self.builder.block_params(block).len() - values.len();
+        for (index, &value) in values.iter().enumerate() {
+            self.define(value, self.builder.block_params(block)[skipped + index]);
+        }
+        if id == BlockId::ENTRY {
+            self.load_memory_bases();
+        }
+    }
+
+    pub(super) fn end_block(&mut self, node: NodeId, id: BlockId) {
+        match self.graph.op(node) {
+            Op::If => self.branch(node, id),
+            Op::Switch(table) => self.switch(node, id, table),
+            Op::Trap(cause) => _ = self.builder.ins().trap(trap_code(cause)),
+            Op::Return => {
+                let results = self.stored_values(self.graph.inputs(node));
+                self.builder.ins().return_(&results);
+            }
+            _ => self.jump(id),
+        }
+    }
+
+    pub(super) fn stored_values(&mut self, nodes: &[NodeId]) -> SmallVec<[Value; 8]> {
+        nodes.iter().map(|&node| self.stored_value(node)).collect()
+    }
+
+    fn jump(&mut self, id: BlockId) {
+        let moves = self.cfg.phi_moves(self.graph, id);
+        let argument = |(phi, value)| match self.uses.is_widened(phi) {
+            true => BlockArg::from(self.wide_value(value)),
+            false => BlockArg::from(self.stored_value(value)),
+        };
+        let arguments: SmallVec<[_; 8]> = moves.map(argument).collect();
+        let target = self.block(self.cfg.successors(id)[0]);
+        self.builder.ins().jump(target, &arguments);
+    }
+
+    /// Cranelift lays out the second target of a `brif` first. That is given to the side that is
+    /// not cold, or else stays in the loop, which keeps the loop compact, or else is likelier.
+    fn branch(&mut self, node: NodeId, id: BlockId) {
+        let (graph, cfg) = (self.graph, self.cfg);
+        let &[if_true, if_false] = cfg.successors(id) else {
+            unreachable!("an `If` has two sides")
+        };
+        let merit = |side| {
+            let probability = graph.probability(cfg.first(side)).numerator();
+            (!self.is_cold[side], !cfg.loops().is_exit(id, side), probability)
+        };
+        let inverts = merit(if_true) > merit(if_false);
+        let (far, near) = if inverts { (if_false, if_true) } else { (if_true, if_false) };
+        let (far, near) = (self.block(far), self.block(near));
+        let condition = self.condition(graph.inputs(node)[0], inverts);
+        self.builder.ins().brif(condition, far, &[], near, &[]);
+    }
+
+    fn switch(&mut self, node: NodeId, id: BlockId, table: CaseTable) {
+        let index = self.value(self.graph.inputs(node)[0]);
+        let successors = self.cfg.successors(id);
+        let mut targets = Vec::new();
+        for &case in self.graph.cases(table).iter() {
+            let block = self.block(successors[case as usize]);
+            targets.push(self.builder.func.dfg.block_call(block, &[]));
+        }
+        let default = targets.pop().expect("a switch has a default");
+        let table = self.builder.create_jump_table(JumpTableData::new(default, &targets));
+        self.builder.ins().br_table(index, table);
+    }
+
+    pub(super) fn trap_if(&mut self, node: NodeId, cause: TrapCause) {
+        let condition = self.condition(self.graph.inputs(node)[0], false);
+        self.builder.ins().trapnz(condition, trap_code(cause));
+    }
+}
+
+fn trap_code(cause: TrapCause) -> TrapCode {
+    crate::trap_code(match cause {
+        TrapCause::Unreachable => TrapKind::Unreachable,
+        TrapCause::MemoryOutOfBounds => TrapKind::MemoryOutOfBounds,
+        TrapCause::TableOutOfBounds => TrapKind::TableOutOfBounds,
+        TrapCause::UndefinedElement => TrapKind::UndefinedElement,
+        TrapCause::UninitializedElement => TrapKind::UninitializedElement,
+        TrapCause::IndirectCallTypeMismatch => TrapKind::IndirectCallTypeMismatch,
+    })
+}

@@ -1,0 +1,133 @@
+//! Emits accesses to linear memories, globals and the runtime's data.
+
+use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Value, types};
+use sealift_ir::{Access, NodeId, Sign, Type};
+use sealift_runtime::abi::{FIXED_CONTEXT, Placement};
+
+use super::{Emitter, clif_type};
+use crate::POINTER;
+
+/// Guest accesses may be unaligned, and the guard pages make them trap.
+const GUEST: MemFlagsData = MemFlagsData::new().with_endianness(ir::Endianness::Little);
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+
+impl Emitter<'_> {
+    fn starts_at_context(&self, memory: u32) -> bool {
+        memory == 0 && !self.environment.module.memories[0].imported
+    }
+
+    /// Bases never change, so they are read once; a spilled one costs what reading it again would.
+    pub(super) fn load_memory_bases(&mut self) {
+        for memory in std::mem::take(&mut self.uses.memories) {
+            if !self.starts_at_context(memory) {
+                let (context, field) =
+                    (self.context(), self.environment.layout.memory_base(memory));
+                let base = self.builder.ins().load(POINTER, TRUSTED, context, field);
+                self.memory_bases.insert(memory, base);
+            }
+        }
+    }
+
+    pub(super) fn memory_base(&mut self, memory: u32) -> Value {
+        if self.starts_at_context(memory) { self.context() } else { self.memory_bases[&memory] }
+    }
+
+    /// A host address and a displacement that add up to where an access goes.
+    fn address(&mut self, address: NodeId, access: Access) -> (Value, i32) {
+        let mut displacement = i64::from(access.offset);
+        let is_fixed = self.environment.placement == Placement::Fixed;
+        let start = if self.graph.as_const(address) == Some(0) {
+            self.memory_base(access.memory)
+        } else if is_fixed && self.starts_at_context(access.memory) {
+            displacement += FIXED_CONTEXT as i64;
+            self.wide_value(address)
+        } else {
+            let (base, index) = (self.memory_base(access.memory), self.wide_value(address));
+            self.builder.ins().iadd(base, index)
+        };
+        match i32::try_from(displacement) {
+            Ok(displacement) => (start, displacement),
+            Err(_) => (self.builder.ins().iadd_imm_s(start, displacement), 0),
+        }
+    }
+
+    pub(super) fn load(&mut self, node: NodeId, access: Access) -> Value {
+        let (address, offset) = self.address(self.graph.inputs(node)[0], access);
+        let is_widened = access.sign == Sign::Unsigned && self.uses.is_widened(node);
+        let ty = if is_widened { types::I64 } else { clif_type(self.graph.ty(node)) };
+        let ins = self.builder.ins();
+        match (access.bytes, access.sign) {
+            (bytes, _) if u32::from(bytes) == ty.bytes() => ins.load(ty, GUEST, address, offset),
+            (bytes, _) if ty.is_vector() => {
+                let lanes = if bytes == 4 { types::F32X4 } else { types::F64X2 };
+                let scalar = ins.load(lanes.lane_type(), GUEST, address, offset);
+                self.builder.ins().scalar_to_vector(lanes, scalar)
+            }
+            (1, Sign::Signed) => ins.sload8(ty, GUEST, address, offset),
+            (1, Sign::Unsigned) => ins.uload8(ty, GUEST, address, offset),
+            (2, Sign::Signed) => ins.sload16(ty, GUEST, address, offset),
+            (2, Sign::Unsigned) => ins.uload16(ty, GUEST, address, offset),
+            (_, Sign::Signed) => ins.sload32(GUEST, address, offset),
+            (_, Sign::Unsigned) => ins.uload32(GUEST, address, offset),
+        }
+    }
+
+    pub(super) fn store(&mut self, node: NodeId, access: Access) {
+        let [address, stored] = self.graph.operands(node);
+        let (address, offset) = self.address(address, access);
+        let ty = self.graph.ty(stored);
+        // A float's bits make a shorter immediate than the float does.
+        let value = match (ty, self.graph.as_const(stored)) {
+            (Type::F32, Some(bits)) => {
+                self.builder.ins().iconst(types::I32, i64::from(bits as u32))
+            }
+            (Type::F64, Some(bits)) => self.builder.ins().iconst(types::I64, bits),
+            _ => self.value(stored),
+        };
+        let ins = self.builder.ins();
+        match access.bytes {
+            bytes if bytes == ty.bytes() => ins.store(GUEST, value, address, offset),
+            1 => ins.istore8(GUEST, value, address, offset),
+            2 => ins.istore16(GUEST, value, address, offset),
+            _ => ins.istore32(GUEST, value, address, offset),
+        };
+    }
+
+    fn global_address(&mut self, index: u32) -> (Value, i32) {
+        let (context, field) = (self.context(), self.environment.layout.global(index));
+        match self.environment.module.globals[index as usize].imported {
+            true => (self.builder.ins().load(POINTER, TRUSTED, context, field), 0),
+            false => (context, field),
+        }
+    }
+
+    pub(super) fn global_get(&mut self, node: NodeId, index: u32) -> Value {
+        let (address, offset) = self.global_address(index);
+        self.read_trusted(node, address, offset)
+    }
+
+    pub(super) fn global_set(&mut self, node: NodeId, index: u32) {
+        let value = self.value(self.graph.inputs(node)[0]);
+        let (address, offset) = self.global_address(index);
+        self.builder.ins().store(TRUSTED, value, address, offset);
+    }
+
+    pub(super) fn read_field(&mut self, node: NodeId, offset: i32) -> Value {
+        let address = self.value(self.graph.inputs(node)[0]);
+        self.read_trusted(node, address, offset)
+    }
+
+    pub(super) fn write_field(&mut self, node: NodeId, offset: i32) {
+        let [address, value] = self.graph.operands(node).map(|input| self.value(input));
+        self.builder.ins().store(TRUSTED, value, address, offset);
+    }
+
+    fn read_trusted(&mut self, node: NodeId, address: Value, offset: i32) -> Value {
+        match self.uses.is_widened(node) {
+            true => self.builder.ins().uload32(TRUSTED, address, offset),
+            false => {
+                self.builder.ins().load(clif_type(self.graph.ty(node)), TRUSTED, address, offset)
+            }
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Emits Cranelift IR for a scheduled graph.
+//!
+//! Cranelift's own mid-end is off, so the instructions come out in the schedule's order, and in
+//! the shapes that its back ends match.
+
+mod arithmetic;
+mod calls;
+mod control;
+mod memory;
+mod uses;
+mod vector;
+
+use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData, SourceLoc, Value, types};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use rustc_hash::FxHashMap;
+use sealift_ir::{BlockId, BlockMap, Cfg, Graph, NodeId, NodeMap, Op, Role, Schedule, Type};
+
+use self::uses::Uses;
+use crate::Environment;
+
+/// The Cranelift values that stand for one node.
+#[derive(Clone, Copy, Default)]
+struct Forms {
+    plain: PackedOption<Value>,
+    /// An `i32` extended with zeros, if it is [wanted so](Uses::is_widened).
+    wide: PackedOption<Value>,
+}
+
+struct Emitter<'a> {
+    environment: &'a Environment<'a>,
+    graph: &'a Graph,
+    cfg: &'a Cfg,
+    uses: Uses,
+    builder: FunctionBuilder<'a>,
+    blocks: BlockMap<PackedOption<Block>>,
+    is_cold: BlockMap<bool>,
+    forms: NodeMap<Forms>,
+    /// The forms of values that were computed again, to be restored when that goes out of scope.
+    shadowed: Vec<(BlockId, NodeId, Forms)>,
+    memory_bases: FxHashMap<u32, Value>,
+    functions: FxHashMap<u32, ir::FuncRef>,
+}
+
+/// Fills `out`, which has only its signature so far.
+pub(crate) fn emit(
+    environment: &Environment<'_>,
+    graph: &Graph,
+    schedule: &Schedule,
+    out: &mut ir::Function,
+) {
+    let mut context = FunctionBuilderContext::new();
+    let mut emitter = Emitter {
+        environment,
+        graph,
+        cfg: &schedule.cfg,
+        uses: Uses::new(graph, schedule),
+        builder: FunctionBuilder::new(out, &mut context),
+        blocks: BlockMap::new(),
+        is_cold: BlockMap::new(),
+        forms: NodeMap::new(),
+        shadowed: Vec::new(),
+        memory_bases: FxHashMap::default(),
+        functions: FxHashMap::default(),
+    };
+    emitter.forms.resize(graph.node_count());
+    emitter.create_blocks();
+    for &block in schedule.cfg.dominator_order() {
+        let ends = |&mut (scope, ..): &mut (BlockId, _, _)| !schedule.cfg.dominates(scope, block);
+        while let Some((_, node, forms)) = emitter.shadowed.pop_if(ends) {
+            emitter.forms[node] = forms;
+        }
+        for &node in schedule.nodes(block) {
+            emitter.node(node, block);
+        }
+    }
+}
+
+fn clif_type(ty: Type) -> ir::Type {
+    match ty {
+        Type::Void => types::INVALID,
+        Type::I32 => types::I32,
+        Type::I64 => types::I64,
+        Type::F32 => types::F32,
+        Type::F64 => types::F64,
+        Type::I8x16 => types::I8X16,
+        Type::I16x8 => types::I16X8,
+        Type::I32x4 => types::I32X4,
+        Type::I64x2 => types::I64X2,
+        Type::F32x4 => types::F32X4,
+        Type::F64x2 => types::F64X2,
+    }
+}
+
+impl Emitter<'_> {
+    fn node(&mut self, node: NodeId, block: BlockId) {
+        let graph = self.graph;
+        // Floating values keep the last fixed node's position, since a load may be fused into them.
+        if let Some(position) = graph.position(node) {
+            self.builder.set_srcloc(SourceLoc::new(position.as_u32()));
+        }
+        match graph.role(node) {
+            Role::Begins => self.begin_block(block),
+            Role::Jumps | Role::Splits | Role::Exits => self.end_block(node, block),
+            Role::Fixed => self.fixed(node),
+            _ if matches!(graph.op(node), Op::Compare(_)) && !self.uses.is_operand(node) => {}
+            _ => {
+                if self.forms[node].plain.is_some() {
+                    self.shadowed.push((block, node, self.forms[node]));
+                }
+                let value = self.floating(node);
+                self.define(node, value);
+            }
+        }
+    }
+
+    fn fixed(&mut self, node: NodeId) {
+        let value = match self.graph.op(node) {
+            Op::TrapIf(cause) => return self.trap_if(node, cause),
+            Op::Store(access) => return self.store(node, access),
+            Op::GlobalSet(index) => return self.global_set(node, index),
+            Op::WriteField(offset) => return self.write_field(node, offset),
+            Op::Call(function) => return self.call(node, function),
+            Op::CallAddress(type_index) => return self.call_address(node, type_index),
+            Op::Checkpoint => return,
+            Op::Load(access) => self.load(node, access),
+            Op::GlobalGet(index) => self.global_get(node, index),
+            Op::ReadField(offset) => self.read_field(node, offset),
+            Op::CallBuiltin(builtin) => self.call_builtin(node, builtin),
+            _ => self.arithmetic(node),
+        };
+        self.define(node, value);
+    }
+
+    fn floating(&mut self, node: NodeId) -> Value {
+        match self.graph.op(node) {
+            Op::Context => self.context(),
+            Op::MemoryBase(memory) => self.memory_base(memory),
+            Op::TableAddress(table) => {
+                crate::Symbol::ConstantTable(table).address(&mut self.builder.cursor())
+            }
+            _ => self.arithmetic(node),
+        }
+    }
+
+    fn context(&mut self) -> Value {
+        self.environment.context(&mut self.builder.cursor())
+    }
+
+    /// Records a node's value. For an `i32` that may also be its extension with zeros.
+    fn define(&mut self, node: NodeId, value: Value) {
+        let is_wide = self.type_of(value) == types::I64;
+        let (plain, wide) = match self.graph.ty(node) {
+            Type::I32 if is_wide => (self.builder.ins().ireduce(types::I32, value), Some(value)),
+            Type::I32 if self.uses.is_widened(node) => {
+                let wide = self.builder.ins().uextend(types::I64, value);
+                // Where extending takes a move, using only its result keeps it to one register.
+                match uses::clears_upper_half(self.graph.op(node)) {
+                    true => (value, Some(wide)),
+                    false => (self.builder.ins().ireduce(types::I32, wide), Some(wide)),
+                }
+            }
+            _ => (value, None),
+        };
+        self.forms[node] = Forms { plain: plain.into(), wide: wide.into() };
+    }
+
+    /// A node's value, in whichever lanes it was made.
+    fn value(&mut self, node: NodeId) -> Value {
+        self.forms[node].plain.expand().unwrap_or_else(|| self.floating(node))
+    }
+
+    /// A node's value with the lanes of `ty`, if it is a vector.
+    fn value_as(&mut self, node: NodeId, ty: Type) -> Value {
+        let value = self.value(node);
+        if self.graph.ty(node).is_vector() { self.cast(value, clif_type(ty)) } else { value }
+    }
+
+    /// A node's value as calls, phis and globals hold it.
+    fn stored_value(&mut self, node: NodeId) -> Value {
+        self.value_as(node, Type::V128)
+    }
+
+    /// An `i32` extended with zeros.
+    fn wide_value(&mut self, node: NodeId) -> Value {
+        match (self.forms[node].wide.expand(), self.graph.as_const(node)) {
+            (Some(wide), _) => wide,
+            (None, Some(value)) => self.builder.ins().iconst(types::I64, i64::from(value as u32)),
+            (None, None) => {
+                let value = self.value(node);
+                self.builder.ins().uextend(types::I64, value)
+            }
+        }
+    }
+
+    fn cast(&mut self, value: Value, ty: ir::Type) -> Value {
+        if self.type_of(value) == ty {
+            return value;
+        }
+        let little_endian = MemFlagsData::new().with_endianness(ir::Endianness::Little);
+        self.builder.ins().bitcast(ty, little_endian, value)
+    }
+
+    fn type_of(&self, value: Value) -> ir::Type {
+        self.builder.func.dfg.value_type(value)
+    }
+}

@@ -1,0 +1,102 @@
+//! The vocabulary in which snippets are written.
+
+use std::mem::offset_of;
+
+use sealift_ir::{Graph, NodeId, Nodes, Op, Relation, Sign, Template, TrapCause, Type};
+use sealift_runtime::abi::{Builtin, Extent};
+
+use crate::Environment;
+
+/// A snippet that is being built. Its parameters are the inputs of the node that it replaces.
+pub(super) struct Snippet<'a> {
+    pub environment: &'a Environment<'a>,
+    pub graph: Graph,
+}
+
+impl<'a> Snippet<'a> {
+    pub fn new(environment: &'a Environment<'a>, parameters: impl Iterator<Item = Type>) -> Self {
+        Self { environment, graph: Graph::new(parameters, true) }
+    }
+
+    pub fn finish(mut self, results: &[NodeId]) -> Template {
+        self.graph.append(Op::Return, Type::Void, results);
+        Template::new(self.graph)
+    }
+
+    pub fn parameters<const N: usize>(&self) -> [NodeId; N] {
+        self.graph.parameters().try_into().expect("the replaced node has this many inputs")
+    }
+
+    pub fn context(&mut self) -> NodeId {
+        self.graph.value(Op::Context, Type::I64, &[])
+    }
+
+    pub fn read(&mut self, ty: Type, address: NodeId, offset: usize) -> NodeId {
+        self.graph.append(Op::ReadField(offset as i32), ty, &[address])
+    }
+
+    /// Reads a pointer from the context.
+    pub fn context_field(&mut self, offset: i32) -> NodeId {
+        let context = self.context();
+        self.graph.append(Op::ReadField(offset), Type::I64, &[context])
+    }
+
+    /// The length in the [`Extent`] that the context points to at `offset`.
+    pub fn length(&mut self, offset: i32) -> NodeId {
+        let extent = self.context_field(offset);
+        self.read(Type::I64, extent, offset_of!(Extent, length))
+    }
+
+    /// An integer as 64 unsigned bits.
+    pub fn widen(&mut self, value: NodeId) -> NodeId {
+        match self.graph.ty(value) {
+            Type::I32 => self.graph.value(Op::Extend(Sign::Unsigned), Type::I64, &[value]),
+            _ => value,
+        }
+    }
+
+    pub fn narrow(&mut self, value: NodeId) -> NodeId {
+        self.graph.value(Op::Wrap, Type::I32, &[value])
+    }
+
+    pub fn trap_if(&mut self, condition: NodeId, cause: TrapCause) {
+        self.graph.append(Op::TrapIf(cause), Type::Void, &[condition]);
+    }
+
+    pub fn trap_if_zero(&mut self, value: NodeId, cause: TrapCause) {
+        let is_zero = self.graph.compare_const(Relation::Eq, value, 0);
+        self.trap_if(is_zero, cause);
+    }
+
+    pub fn call_builtin(&mut self, builtin: Builtin, arguments: &[NodeId]) -> NodeId {
+        let arguments: Nodes = arguments.iter().map(|&argument| self.widen(argument)).collect();
+        self.graph.append(Op::CallBuiltin(builtin as u8), Type::I64, &arguments)
+    }
+
+    /// Leaves the whole operation to a builtin that takes the context, the operation's static
+    /// `indices` and then its inputs.
+    pub fn delegate(&mut self, builtin: Builtin, indices: &[u32]) -> NodeId {
+        let mut arguments = Nodes::from_elem(self.context(), 1);
+        arguments.extend(indices.iter().map(|&index| self.graph.constant(Type::I64, index.into())));
+        arguments.extend_from_slice(self.graph.parameters());
+        self.call_builtin(builtin, &arguments)
+    }
+
+    /// [Delegates](Self::delegate) to a builtin that checks bounds.
+    pub fn delegate_checked(
+        &mut self,
+        builtin: Builtin,
+        indices: &[u32],
+        cause: TrapCause,
+    ) -> Nodes {
+        let succeeded = self.delegate(builtin, indices);
+        self.trap_if_zero(succeeded, cause);
+        Nodes::new()
+    }
+
+    /// [Delegates](Self::delegate) to a builtin that grows something.
+    pub fn delegate_growth(&mut self, builtin: Builtin, index: u32) -> Nodes {
+        let old_size = self.delegate(builtin, &[index]);
+        Nodes::from_elem(self.narrow(old_size), 1)
+    }
+}

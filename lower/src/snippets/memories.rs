@@ -1,0 +1,69 @@
+//! Snippets for the operations on memories and data segments.
+
+use sealift_ir::{NodeId, Nodes, Op, Relation, Sign, TrapCause, Type};
+use sealift_runtime::abi::Builtin;
+
+use super::Snippet;
+
+const PAGE_SIZE_LOG2: i64 = 16;
+
+impl Snippet<'_> {
+    pub(super) fn memory_size(&mut self, memory: u32) -> Nodes {
+        let bytes = self.memory_length(memory);
+        let pages = self.graph.binary_const(Op::Shr(Sign::Unsigned), bytes, PAGE_SIZE_LOG2);
+        Nodes::from_elem(self.narrow(pages), 1)
+    }
+
+    pub(super) fn memory_grow(&mut self, memory: u32) -> Nodes {
+        self.delegate_growth(Builtin::MemoryGrow, memory)
+    }
+
+    pub(super) fn memory_copy(&mut self, to_memory: u32, from_memory: u32) -> Nodes {
+        let [to, from, length] = self.parameters();
+        let to_size = self.memory_length(to_memory);
+        let from_size =
+            if from_memory == to_memory { to_size } else { self.memory_length(from_memory) };
+        let to = self.checked_range(to_memory, to_size, to, length);
+        let from = self.checked_range(from_memory, from_size, from, length);
+        self.call_builtin(Builtin::MoveBytes, &[to, from, length]);
+        Nodes::new()
+    }
+
+    pub(super) fn memory_fill(&mut self, memory: u32) -> Nodes {
+        let [to, byte, length] = self.parameters();
+        let size = self.memory_length(memory);
+        let to = self.checked_range(memory, size, to, length);
+        self.call_builtin(Builtin::FillBytes, &[to, byte, length]);
+        Nodes::new()
+    }
+
+    pub(super) fn memory_init(&mut self, memory: u32, segment: u32) -> Nodes {
+        self.delegate_checked(Builtin::MemoryInit, &[memory, segment], TrapCause::MemoryOutOfBounds)
+    }
+
+    pub(super) fn data_drop(&mut self, segment: u32) -> Nodes {
+        self.delegate(Builtin::DataDrop, &[segment]);
+        Nodes::new()
+    }
+
+    fn memory_length(&mut self, memory: u32) -> NodeId {
+        self.length(self.environment.layout.memory_extent(memory))
+    }
+
+    /// The host address of a range that must lie within `size` bytes. Even a misspeculated range
+    /// stays inside the memory's reservation, so it needs no masking.
+    fn checked_range(
+        &mut self,
+        memory: u32,
+        size: NodeId,
+        start: NodeId,
+        length: NodeId,
+    ) -> NodeId {
+        let (start, length) = (self.widen(start), self.widen(length));
+        let end = self.graph.binary(Op::Add, start, length);
+        let overruns = self.graph.compare(Relation::GtU, end, size);
+        self.trap_if(overruns, TrapCause::MemoryOutOfBounds);
+        let base = self.graph.value(Op::MemoryBase(memory), Type::I64, &[]);
+        self.graph.binary(Op::Add, start, base)
+    }
+}

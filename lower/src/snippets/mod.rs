@@ -1,0 +1,53 @@
+//! Replaces each high-level node by a snippet: a small graph of the operations that implement it.
+
+mod builder;
+mod calls;
+mod memories;
+mod tables;
+
+use rustc_hash::FxHashMap;
+use sealift_ir::{Graph, Kind, Nodes, Op, Template, Traits};
+
+use self::builder::Snippet;
+use crate::Environment;
+
+pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>) {
+    let kinds = Kind::ALL.iter().filter(|kind| kind.class().traits.contains(Traits::HIGH_LEVEL));
+    let sites: Vec<_> = kinds.flat_map(|&kind| graph.nodes_of(kind)).collect();
+    let mut templates = FxHashMap::default();
+    for &site in &sites {
+        let inputs = Nodes::from_slice(graph.inputs(site));
+        let arguments: Nodes = inputs.into_iter().map(|input| graph.resolve(input)).collect();
+        let template = templates.entry(graph.op(site)).or_insert_with(|| {
+            let parameters = arguments.iter().map(|&argument| graph.ty(argument).storage());
+            build(graph.op(site), Snippet::new(environment, parameters))
+        });
+        graph.splice(site, template, &arguments);
+    }
+    if !sites.is_empty() {
+        graph.remove_unreachable();
+    }
+}
+
+fn build(op: Op, mut snippet: Snippet<'_>) -> Template {
+    let results = match op {
+        Op::CallIndirect(call) => snippet.call_indirect(call),
+        Op::MemorySize(memory) => snippet.memory_size(memory),
+        Op::MemoryGrow(memory) => snippet.memory_grow(memory),
+        Op::MemoryCopy(to, from) => snippet.memory_copy(to, from),
+        Op::MemoryFill(memory) => snippet.memory_fill(memory),
+        Op::MemoryInit(memory, segment) => snippet.memory_init(memory, segment),
+        Op::DataDrop(segment) => snippet.data_drop(segment),
+        Op::TableGet(table) => snippet.table_get(table),
+        Op::TableSet(table) => snippet.table_set(table),
+        Op::TableSize(table) => snippet.table_size(table),
+        Op::TableGrow(table) => snippet.table_grow(table),
+        Op::TableFill(table) => snippet.table_fill(table),
+        Op::TableCopy(to, from) => snippet.table_copy(to, from),
+        Op::TableInit(table, segment) => snippet.table_init(table, segment),
+        Op::ElemDrop(segment) => snippet.elem_drop(segment),
+        Op::FunctionRef(function) => snippet.function_ref(function),
+        _ => unreachable!("the node table asks for a snippet for {op:?}"),
+    };
+    snippet.finish(&results)
+}
