@@ -15,6 +15,7 @@ use wast::parser::{Parse, ParseBuffer};
 use wast::{QuoteWat, QuoteWatTest, Wat};
 
 use scan::Scan;
+pub(crate) use scan::lexer;
 pub use source::Error;
 pub(crate) use source::{Fault, Source};
 
@@ -62,7 +63,7 @@ impl<'a> Document<'a> {
 
     /// The storage that parsed items borrow from.
     pub fn buffer(&self) -> Result<ParseBuffer<'_>, Error> {
-        let lexer = scan::lexer(&self.scan.without_hints);
+        let lexer = lexer(&self.scan.without_hints);
         let mut buffer = ParseBuffer::new_with_lexer(lexer).map_err(|error| self.locate(error))?;
         buffer.track_instr_spans(!self.scan.annotations.is_empty());
         Ok(buffer)

@@ -11,7 +11,7 @@ use super::Fault;
 const HINT_PREFIX: &str = "metadata.code.";
 
 /// A lexer that takes any text the standard allows, bidirectional controls included.
-pub(super) fn lexer(text: &str) -> Lexer<'_> {
+pub(crate) fn lexer(text: &str) -> Lexer<'_> {
     let mut lexer = Lexer::new(text);
     lexer.allow_confusing_unicode(true);
     lexer

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use sealift_runtime::Printable;
 use unicode_width::UnicodeWidthStr;
 
 /// How many characters of a long line an excerpt keeps on either side of the fault.
@@ -64,17 +65,8 @@ fn line_starts(text: &str) -> Vec<usize> {
     std::iter::once(0).chain(ends.map(|index| index + 1)).collect()
 }
 
-/// Escapes whatever a terminal would obey or hide instead of showing.
 fn printable(characters: impl Iterator<Item = char>) -> String {
-    let mut text = String::new();
-    for character in characters {
-        match character {
-            '\t' => text.push(' '),
-            '"' | '\'' | '\\' => text.push(character),
-            _ => text.extend(character.escape_debug()),
-        }
-    }
-    text
+    Printable(&characters.collect::<String>().replace('\t', " ")).to_string()
 }
 
 /// Something wrong at a byte offset of a [`Source`].
