@@ -1,3 +1,15 @@
 //! Sealift's code generation, linking and output files.
 
+mod codegen;
+mod compile;
+mod cpu;
+mod describe;
+mod error;
 pub mod executable;
+mod link;
+mod sites;
+mod worklist;
+
+pub use compile::{Compiled, Options, compile};
+pub use cpu::Cpu;
+pub use error::CompileError;

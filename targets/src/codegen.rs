@@ -1,0 +1,156 @@
+//! Turns one function or thunk into machine code.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{ExternalName, Function, SourceLoc};
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
+use sealift_ir::Module;
+use sealift_lower::{Environment, Symbol, entry_thunk, import_thunk, lower_function};
+use sealift_passes::Optimizer;
+
+use crate::CompileError;
+use crate::sites::Sites;
+
+/// A piece of code that is compiled by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Unit {
+    /// A defined function, or an imported one's thunk.
+    Function(u32),
+    /// The entry thunk of a canonical type.
+    EntryThunk(u32),
+}
+
+impl Unit {
+    /// The symbol by which other code refers to the unit; only the host calls an entry thunk.
+    pub fn symbol(self) -> Option<Symbol> {
+        match self {
+            Self::Function(index) => Some(Symbol::Function(index)),
+            Self::EntryThunk(_) => None,
+        }
+    }
+
+    /// The size of the unit's Wasm code, which predicts the time to compile it.
+    pub fn body_size(self, module: &Module) -> usize {
+        match self {
+            Self::Function(index) => module.body(index).map_or(0, |body| body.as_bytes().len()),
+            Self::EntryThunk(_) => 0,
+        }
+    }
+
+    fn describe(self, module: &Module) -> String {
+        match self {
+            Self::Function(index) => match module.function_name(index) {
+                Some(name) => format!("function {index} ({name:?})"),
+                None => format!("function {index}"),
+            },
+            Self::EntryThunk(index) => format!("the entry thunk of type {index}"),
+        }
+    }
+}
+
+/// A unit's machine code, not yet linked. Offsets count from its first byte.
+pub(crate) struct Code {
+    pub bytes: Vec<u8>,
+    pub alignment: u32,
+    pub relocations: Vec<Relocation>,
+    pub sites: Sites,
+    pub dump: String,
+}
+
+impl Code {
+    /// The functions that the code refers to, once per reference.
+    pub fn callees(&self) -> impl Iterator<Item = Unit> {
+        self.relocations.iter().filter_map(|relocation| match relocation.target {
+            Symbol::Function(index) => Some(Unit::Function(index)),
+            Symbol::ConstantTable(_) => None,
+        })
+    }
+}
+
+/// A place in the code that needs a symbol's address.
+pub(crate) struct Relocation {
+    pub offset: u32,
+    pub kind: Reloc,
+    pub target: Symbol,
+    pub addend: i64,
+}
+
+/// What the threads that compile one module share.
+pub(crate) struct Generator<'a> {
+    pub isa: &'a dyn TargetIsa,
+    pub environment: &'a Environment<'a>,
+    pub optimizer: &'a Optimizer<'a>,
+}
+
+impl Generator<'_> {
+    /// Compiles `unit`, reusing the allocations of `context`.
+    pub fn generate(&self, unit: Unit, context: &mut Context) -> Result<Code, CompileError> {
+        // The register allocator reports its limits by panicking.
+        let reason = match panic::catch_unwind(AssertUnwindSafe(|| self.emit(unit, context))) {
+            Ok(Ok(code)) => return Ok(code),
+            Ok(Err(CodegenError::Verifier(errors))) => format!("invalid Cranelift IR: {errors}"),
+            Ok(Err(error)) => error.to_string(),
+            Err(payload) => {
+                *context = Context::new();
+                format!("internal error: {}", panic_message(&*payload))
+            }
+        };
+        Err(CompileError::Codegen { unit: unit.describe(self.environment.module), reason })
+    }
+
+    fn emit(&self, unit: Unit, context: &mut Context) -> Result<Code, CodegenError> {
+        let (environment, module) = (self.environment, self.environment.module);
+        context.clear();
+        let function = &mut context.func;
+        // Locations are stored relative to the first, and the one just below it would read as none.
+        function.params.ensure_base_srcloc(SourceLoc::new(0));
+
+        let mut source = None;
+        match unit {
+            Unit::EntryThunk(ty) => entry_thunk(environment, &module.types[ty as usize], function),
+            Unit::Function(index) if index < module.imported_functions => {
+                import_thunk(environment, index, function);
+            }
+            Unit::Function(index) => {
+                source =
+                    Some((index, lower_function(environment, self.optimizer, index, function)));
+            }
+        }
+
+        context.compile(self.isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
+        let buffer = context.take_compiled_code().expect("it has just been compiled").buffer;
+        let relocations = buffer.relocs().iter().map(|reloc| relocation(&context.func, reloc));
+        let (sites, dump) = match source {
+            Some((index, lowered)) => {
+                (Sites::of_function(&buffer, module, index, &lowered.positions), lowered.dump)
+            }
+            None => (Sites::of_thunk(&buffer), String::new()),
+        };
+        Ok(Code {
+            bytes: buffer.data().to_vec(),
+            alignment: buffer.alignment,
+            relocations: relocations.collect::<Result<_, _>>()?,
+            sites,
+            dump,
+        })
+    }
+}
+
+fn relocation(function: &Function, reloc: &FinalizedMachReloc) -> Result<Relocation, CodegenError> {
+    if let FinalizedRelocTarget::ExternalName(ExternalName::User(name)) = reloc.target
+        && let Some(target) = Symbol::from_name(&function.params.user_named_funcs()[name])
+    {
+        Ok(Relocation { offset: reloc.offset, kind: reloc.kind, target, addend: reloc.addend })
+    } else {
+        Err(CodegenError::Unsupported(format!("a reference to {:?}", reloc.target)))
+    }
+}
+
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    formatted.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic")
+}

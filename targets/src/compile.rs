@@ -1,0 +1,61 @@
+//! From a module to an artifact that the runtime can load.
+
+use sealift_ir::Module;
+use sealift_lower::Environment;
+use sealift_passes::Optimizer;
+use sealift_runtime::abi::Placement;
+use sealift_runtime::artifact::Artifact;
+
+use crate::codegen::Generator;
+use crate::{CompileError, Cpu, cpu, describe, link, worklist};
+
+/// No lowering keeps state in the context's scratch area.
+const SCRATCH_BYTES: u32 = 0;
+
+/// How to compile a module.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How the code finds its context.
+    pub placement: Placement,
+    /// Which instructions it may use.
+    pub cpu: Cpu,
+    /// Which passes run, and which are dumped.
+    pub passes: sealift_passes::Options,
+}
+
+impl Default for Options {
+    /// Fully optimized code for this machine, of which a process may have many instances.
+    fn default() -> Self {
+        Self { placement: Placement::Relative, cpu: Cpu::Host, passes: Default::default() }
+    }
+}
+
+/// The result of [`compile`].
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// The code and its description.
+    pub artifact: Artifact,
+    /// The dumps that the options asked for, in function order.
+    pub dumps: String,
+}
+
+/// Compiles a module on rayon's current thread pool. The result is the same on every run and for
+/// any number of threads.
+pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileError> {
+    let isa = &*options.cpu.isa()?;
+    let environment =
+        &Environment::new(module, options.placement, isa.default_call_conv(), SCRATCH_BYTES);
+
+    // The optimizer's cache of graphs is freed before the image is built.
+    let mut units = {
+        let optimizer = &Optimizer::new(module, &options.passes);
+        worklist::compile_needed(&Generator { isa, environment, optimizer })?
+    };
+    let dumps = units.values_mut().map(|code| std::mem::take(&mut code.dump)).collect();
+
+    let image = link::link(isa, module, units)?;
+    let info = describe::module_info(environment, &image, cpu::features(isa));
+    let data = describe::data(module);
+    let artifact = Artifact { info, code: image.code, data, source_map: image.source_map };
+    Ok(Compiled { artifact, dumps })
+}

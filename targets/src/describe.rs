@@ -1,0 +1,168 @@
+//! Restates a module in the runtime's terms, which do not depend on the compiler's.
+
+use rustc_hash::FxHashMap;
+use sealift_ir::{self as ir, Module, SegmentMode};
+use sealift_lower::Environment;
+use sealift_runtime::artifact::{
+    ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
+    FunctionType, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, SegmentTarget,
+    TableType, ValueType,
+};
+use wasmparser::{ExternalKind, FuncType, RefType, TypeRef, ValType};
+
+use crate::codegen::Unit;
+use crate::link::Image;
+
+/// The code offset of a function that has no code: past the end of any image.
+const NO_CODE: u32 = u32::MAX;
+
+/// Everything that instantiation needs to know about a module whose code is `image`.
+pub(crate) fn module_info(
+    environment: &Environment<'_>,
+    image: &Image,
+    cpu_features: Vec<String>,
+) -> ModuleInfo {
+    let module = environment.module;
+    let entry_thunk = |index| image.start(Unit::EntryThunk(module.canonical_type(index)));
+    let function = |(index, function): (u32, &ir::Function)| FunctionInfo {
+        type_index: function.type_index,
+        code_offset: image.start(Unit::Function(index)).unwrap_or(NO_CODE),
+    };
+    let memory =
+        |memory: &ir::Memory| MemoryType { limits: limits(memory.ty.initial, memory.ty.maximum) };
+    let segments = module.element_segments.iter();
+    ModuleInfo {
+        placement: environment.placement,
+        cpu_features,
+        types: module.types.iter().map(function_type).collect(),
+        entry_thunks: (0..module.types.len() as u32).map(entry_thunk).collect(),
+        imports: imports(module),
+        functions: (0..).zip(&module.functions).map(function).collect(),
+        tables: (0..module.tables.len() as u32).map(|index| table(module, index)).collect(),
+        memories: module.memories.iter().map(memory).collect(),
+        globals: module.globals.iter().map(global).collect(),
+        exports: module.exports.iter().map(export).collect(),
+        start: module.start,
+        element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
+        data_segments: data_segments(module),
+        scratch_bytes: environment.layout.scratch_bytes,
+    }
+}
+
+/// The contents of the data segments, one after another.
+pub(crate) fn data(module: &Module) -> Vec<u8> {
+    let segments = module.data_segments.iter();
+    segments.map(|segment| &module.bytes()[segment.bytes.clone()]).collect::<Vec<_>>().concat()
+}
+
+fn data_segments(module: &Module) -> Vec<DataSegment> {
+    let mut end = 0;
+    let describe = |segment: &ir::DataSegment| {
+        let start = end;
+        end += segment.bytes.len() as u32;
+        let target = match &segment.mode {
+            SegmentMode::Active { target, offset } => Some(segment_target(*target, offset)),
+            SegmentMode::Passive | SegmentMode::Declared => None,
+        };
+        DataSegment { target, bytes: start..end }
+    };
+    module.data_segments.iter().map(describe).collect()
+}
+
+/// A constant table lives in the code image, so the runtime is told that it is empty.
+fn table(module: &Module, index: u32) -> TableType {
+    let ty = module.tables[index as usize].ty;
+    let size = if module.constant_table(index).is_some() { 0 } else { ty.initial };
+    TableType { element: value_type(ty.element_type.into()), limits: limits(size, ty.maximum) }
+}
+
+fn element_segment(module: &Module, segment: &ir::ElementSegment) -> ElementSegment {
+    let mode = match &segment.mode {
+        SegmentMode::Passive => ElementMode::Passive,
+        SegmentMode::Active { target, offset } if module.constant_table(*target).is_none() => {
+            ElementMode::Active(segment_target(*target, offset))
+        }
+        // The segment keeps its index, and looks to instructions as if it had been dropped.
+        SegmentMode::Active { .. } | SegmentMode::Declared => {
+            return ElementSegment { mode: ElementMode::Declared, items: Vec::new() };
+        }
+    };
+    let items = segment.items.iter().map(|item| const_op(item.ops()[0])).collect();
+    ElementSegment { mode, items }
+}
+
+fn segment_target(index: u32, offset: &ir::ConstExpr) -> SegmentTarget {
+    SegmentTarget { index, offset: const_expr(offset) }
+}
+
+fn imports(module: &Module) -> Vec<Import> {
+    let mut counts = FxHashMap::<_, u32>::default();
+    let describe = |import: &ir::Import| {
+        let kind = match import.ty {
+            TypeRef::Func(_) | TypeRef::FuncExact(_) => ExternKind::Function,
+            TypeRef::Table(_) => ExternKind::Table,
+            TypeRef::Memory(_) => ExternKind::Memory,
+            TypeRef::Global(_) => ExternKind::Global,
+            TypeRef::Tag(_) => unreachable!("validation rejects tags"),
+        };
+        let count = counts.entry(std::mem::discriminant(&kind)).or_default();
+        let index = std::mem::replace(count, *count + 1);
+        Import { module: import.module.clone(), field: import.name.clone(), kind, index }
+    };
+    module.imports.iter().map(describe).collect()
+}
+
+fn export(export: &ir::Export) -> Export {
+    let kind = match export.kind {
+        ExternalKind::Func | ExternalKind::FuncExact => ExternKind::Function,
+        ExternalKind::Table => ExternKind::Table,
+        ExternalKind::Memory => ExternKind::Memory,
+        ExternalKind::Global => ExternKind::Global,
+        ExternalKind::Tag => unreachable!("validation rejects tags"),
+    };
+    Export { name: export.name.clone(), kind, index: export.index }
+}
+
+fn global(global: &ir::Global) -> GlobalInfo {
+    let ty = GlobalType { value: value_type(global.ty.content_type), mutable: global.ty.mutable };
+    GlobalInfo { ty, initializer: global.initializer.as_ref().map(const_expr) }
+}
+
+fn const_expr(expr: &ir::ConstExpr) -> ConstExpr {
+    ConstExpr(expr.ops().iter().copied().map(const_op).collect())
+}
+
+fn const_op(op: ir::ConstOp) -> ConstOp {
+    match op {
+        ir::ConstOp::Bits(bits) => ConstOp::Bits(bits),
+        ir::ConstOp::Null => ConstOp::Bits(0),
+        ir::ConstOp::Function(index) => ConstOp::Function(index),
+        ir::ConstOp::Global(index) => ConstOp::Global(index),
+        ir::ConstOp::I32Add | ir::ConstOp::I64Add => ConstOp::Add,
+        ir::ConstOp::I32Sub | ir::ConstOp::I64Sub => ConstOp::Sub,
+        ir::ConstOp::I32Mul | ir::ConstOp::I64Mul => ConstOp::Mul,
+    }
+}
+
+fn limits(minimum: u64, maximum: Option<u64>) -> Limits {
+    let narrow = |size| u32::try_from(size).expect("validation allows only 32-bit limits");
+    Limits { minimum: narrow(minimum), maximum: maximum.map(narrow) }
+}
+
+fn function_type(ty: &FuncType) -> FunctionType {
+    let list = |types: &[ValType]| types.iter().copied().map(value_type).collect();
+    FunctionType { params: list(ty.params()), results: list(ty.results()) }
+}
+
+fn value_type(ty: ValType) -> ValueType {
+    match ty {
+        ValType::I32 => ValueType::I32,
+        ValType::I64 => ValueType::I64,
+        ValType::F32 => ValueType::F32,
+        ValType::F64 => ValueType::F64,
+        ValType::V128 => ValueType::V128,
+        ValType::Ref(RefType::FUNCREF) => ValueType::FuncRef,
+        ValType::Ref(RefType::EXTERNREF) => ValueType::ExternRef,
+        ValType::Ref(other) => unreachable!("validation rejects {other}"),
+    }
+}

@@ -1,0 +1,147 @@
+//! Lays out compiled units and constant tables in one position-independent image.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use cranelift_codegen::TextSectionBuilder;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::TargetIsa;
+use rustc_hash::FxHashMap;
+use sealift_ir::Module;
+use sealift_ir::hints::Priority;
+use sealift_lower::{ConstantTableEntry, Symbol};
+use sealift_runtime::artifact::{FunctionSymbol, SourceMap};
+
+use crate::CompileError;
+use crate::codegen::{Code, Unit};
+
+/// A whole fetch block, so that a function's speed depends little on what precedes it.
+const FUNCTION_ALIGNMENT: u32 = 32;
+
+/// Calls and table entries hold signed 32-bit distances.
+const MAX_IMAGE_SIZE: usize = i32::MAX as usize;
+
+/// A module's linked code.
+pub(crate) struct Image {
+    pub code: Vec<u8>,
+    pub source_map: SourceMap,
+    extents: FxHashMap<Unit, Range<u32>>,
+}
+
+impl Image {
+    /// Where a unit's code starts, if it has any.
+    pub fn start(&self, unit: Unit) -> Option<u32> {
+        self.extents.get(&unit).map(|extent| extent.start)
+    }
+}
+
+/// Links `units`, which include every function that they or a constant table refer to.
+pub(crate) fn link(
+    isa: &dyn TargetIsa,
+    module: &Module,
+    units: BTreeMap<Unit, Code>,
+) -> Result<Image, CompileError> {
+    let mut units = Vec::from_iter(units);
+    units.sort_by_cached_key(|&(unit, _)| layout_rank(module, unit));
+    let tables: Vec<_> = (0..module.tables.len() as u32)
+        .filter_map(|index| Some((index, module.constant_table(index)?)))
+        .collect();
+
+    let code_sizes = units.iter().map(|(_, code)| code.bytes.len() + alignment(code) as usize);
+    let padding = ConstantTableEntry::SIZE as usize;
+    let table_sizes = tables.iter().map(|(_, slots)| table_size(slots) + padding);
+    if code_sizes.chain(table_sizes).sum::<usize>() > MAX_IMAGE_SIZE {
+        return Err(CompileError::CodeTooLarge);
+    }
+
+    let unit_symbols = units.iter().map(|&(unit, _)| unit.symbol());
+    let table_symbols = tables.iter().map(|&(index, _)| Some(Symbol::ConstantTable(index)));
+    let labels: FxHashMap<_, _> = unit_symbols.chain(table_symbols).flatten().zip(0..).collect();
+    let mut linker = Linker {
+        module,
+        text: isa.text_section_builder(labels.len()),
+        labels,
+        source_map: SourceMap::default(),
+        extents: FxHashMap::default(),
+    };
+    for (unit, code) in units {
+        linker.append_unit(unit, code);
+    }
+    for (_, slots) in tables {
+        linker.append_table(slots);
+    }
+    Ok(linker.finish())
+}
+
+/// Functions with a priority hint come first, hottest first, so that they share pages.
+fn layout_rank(module: &Module, unit: Unit) -> impl Ord + use<> {
+    let priority = match unit {
+        Unit::Function(index) => module.hints.function(index).priority,
+        Unit::EntryThunk(_) => None,
+    };
+    let hinted_rank =
+        priority.map(|hint| (hint.optimization.unwrap_or(Priority::RUN_ONCE), hint.compilation));
+    (hinted_rank.is_none(), hinted_rank, unit)
+}
+
+fn alignment(code: &Code) -> u32 {
+    code.alignment.max(FUNCTION_ALIGNMENT)
+}
+
+/// Includes the null entry after the last slot.
+fn table_size(slots: &[Option<u32>]) -> usize {
+    (slots.len() + 1) * ConstantTableEntry::SIZE as usize
+}
+
+struct Linker<'a> {
+    module: &'a Module,
+    text: Box<dyn TextSectionBuilder>,
+    /// The builder knows a symbol by the order in which it is appended.
+    labels: FxHashMap<Symbol, usize>,
+    source_map: SourceMap,
+    extents: FxHashMap<Unit, Range<u32>>,
+}
+
+impl Linker<'_> {
+    fn append(&mut self, labeled: bool, bytes: &[u8], alignment: u32) -> u32 {
+        self.text.append(labeled, bytes, alignment, &mut ControlPlane::default()) as u32
+    }
+
+    fn append_unit(&mut self, unit: Unit, code: Code) {
+        let start = self.append(unit.symbol().is_some(), &code.bytes, alignment(&code));
+        for relocation in code.relocations {
+            let (offset, label) = (start + relocation.offset, self.labels[&relocation.target]);
+            let resolved =
+                self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label);
+            assert!(resolved, "references to colocated symbols are relative");
+        }
+        code.sites.append_to(&mut self.source_map, start);
+        self.extents.insert(unit, start..start + code.bytes.len() as u32);
+    }
+
+    /// The table's functions must have been appended.
+    fn append_table(&mut self, slots: &[Option<u32>]) {
+        let nulls = ConstantTableEntry::NULL.to_bytes().repeat(slots.len() + 1);
+        let start = self.append(true, &nulls, ConstantTableEntry::SIZE);
+        let offsets = (u64::from(start)..).step_by(ConstantTableEntry::SIZE as usize);
+        for (slot, offset) in slots.iter().zip(offsets) {
+            let Some(function) = *slot else { continue };
+            let type_index = self.module.functions[function as usize].type_index;
+            let entry = ConstantTableEntry {
+                ty: ConstantTableEntry::type_tag(self.module, type_index),
+                code: self.extents[&Unit::Function(function)].start as i32 - start as i32,
+            };
+            self.text.write(offset, &entry.to_bytes());
+        }
+    }
+
+    fn finish(self) -> Image {
+        let Self { module, mut text, mut source_map, extents, .. } = self;
+        let symbol = |index| FunctionSymbol {
+            name: module.function_name(index).map(Into::into),
+            code: extents.get(&Unit::Function(index)).cloned().unwrap_or_default(),
+        };
+        source_map.functions = (0..module.functions.len() as u32).map(symbol).collect();
+        Image { code: text.finish(&mut ControlPlane::default()), source_map, extents }
+    }
+}

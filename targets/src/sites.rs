@@ -1,0 +1,106 @@
+//! Finds the places where a unit's code can stop, and their positions in the module.
+
+use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::{Final, MachBufferFinalized};
+use sealift_ir::{self as ir, Module};
+use sealift_lower::trap_kind;
+use sealift_runtime::artifact::{Position, Site, SourceMap};
+
+type Buffer = MachBufferFinalized<Final>;
+
+/// One unit's part of the source map.
+pub(crate) struct Sites {
+    sites: Vec<Site>,
+    positions: Vec<Position>,
+}
+
+impl Sites {
+    /// The sites of a thunk, which have no positions.
+    pub fn of_thunk(buffer: &Buffer) -> Self {
+        Self { sites: find_sites(buffer, |_| None), positions: Vec::new() }
+    }
+
+    /// The sites of a defined function, whose source locations are indices into `positions`.
+    pub fn of_function(
+        buffer: &Buffer,
+        module: &Module,
+        function: u32,
+        positions: &[ir::Position],
+    ) -> Self {
+        let mut positions: Vec<_> = positions.iter().map(runtime_position).collect();
+        let first_byte = positions.len() as u32;
+        let body = module.body(function).expect("the function is defined");
+        positions.push(Position { function, offset: body.range().start as u32, caller: None });
+
+        let sites =
+            find_sites(buffer, |offset| source_location(buffer, offset).or(Some(first_byte)));
+        Self { sites, positions }.without_unused_positions()
+    }
+
+    /// Adds the sites to `map`, given that their code lies at `start`, after all the map's code.
+    pub fn append_to(self, map: &mut SourceMap, start: u32) {
+        let base = map.positions.len() as u32;
+        let shift = |position: Option<u32>| position.map(|index| base + index);
+        map.sites.extend(self.sites.into_iter().map(|site| Site {
+            code_offset: start + site.code_offset,
+            position: shift(site.position),
+            ..site
+        }));
+        let positions = self.positions.into_iter();
+        map.positions.extend(positions.map(|old| Position { caller: shift(old.caller), ..old }));
+    }
+
+    /// Relies on callers preceding their callees.
+    fn without_unused_positions(self) -> Self {
+        let Self { mut sites, positions } = self;
+        let mut used = vec![false; positions.len()];
+        for index in sites.iter().filter_map(|site| site.position) {
+            used[index as usize] = true;
+        }
+        for (index, position) in positions.iter().enumerate().rev() {
+            if let Some(caller) = position.caller {
+                used[caller as usize] |= used[index];
+            }
+        }
+
+        let mut kept = Vec::new();
+        let mut new_index = vec![0; positions.len()];
+        for (index, position) in positions.into_iter().enumerate().filter(|&(i, _)| used[i]) {
+            new_index[index] = kept.len() as u32;
+            let caller = position.caller.map(|caller| new_index[caller as usize]);
+            kept.push(Position { caller, ..position });
+        }
+        for site in &mut sites {
+            site.position = site.position.map(|index| new_index[index as usize]);
+        }
+        Self { sites, positions: kept }
+    }
+}
+
+/// The traps and return addresses, in order. `position_at` is given an offset in the instruction.
+fn find_sites(buffer: &Buffer, position_at: impl Fn(u32) -> Option<u32>) -> Vec<Site> {
+    let returns = buffer.call_sites().map(|call| Site {
+        code_offset: call.ret_addr,
+        trap: None,
+        position: position_at(call.ret_addr - 1),
+    });
+    let traps = buffer.traps().iter().map(|trap| Site {
+        code_offset: trap.offset,
+        trap: Some(trap_kind(trap.code).expect("lowering uses only the codes of trap kinds")),
+        position: position_at(trap.offset),
+    });
+    let mut sites: Vec<_> = returns.chain(traps).collect();
+    sites.sort_by_key(|site| site.code_offset);
+    sites
+}
+
+fn source_location(buffer: &Buffer, offset: u32) -> Option<u32> {
+    let ranges = buffer.get_srclocs_sorted();
+    let range = ranges.get(ranges.partition_point(|range| range.end <= offset))?;
+    (range.start <= offset && !range.loc.is_default()).then(|| range.loc.bits())
+}
+
+fn runtime_position(position: &ir::Position) -> Position {
+    let caller = position.caller.map(|caller| caller.index() as u32);
+    Position { function: position.function, offset: position.offset, caller }
+}
