@@ -1,0 +1,136 @@
+//! `sealift hints`
+
+use std::fmt::Display;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use sealift::hints::{self, Selection, Unmentioned};
+
+use super::Result;
+use super::output::Output;
+
+const MODULE_MODE: u32 = 0o666;
+
+/// Show, apply or strip a module's optimization hints
+#[derive(clap::Subcommand)]
+pub enum Hints {
+    Show(Show),
+    Apply(Apply),
+    Strip(Strip),
+}
+
+impl Hints {
+    pub fn execute(self) -> Result<ExitCode> {
+        match self {
+            Self::Show(command) => command.execute(),
+            Self::Apply(command) => command.execute(),
+            Self::Strip(command) => command.execute(),
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Print a module's hints as a hints file
+#[derive(clap::Args)]
+pub struct Show {
+    /// A .wasm or .wat file
+    module: PathBuf,
+    /// List only this function, by name or index, with every instruction worth a hint (repeatable)
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// List every function, with every instruction worth a hint
+    #[arg(long, conflicts_with = "function")]
+    all: bool,
+}
+
+impl Show {
+    fn execute(self) -> Result<()> {
+        let module = sealift::read_module(&self.module)?;
+        warn(&module.warnings)?;
+        let selection = match self.function.as_slice() {
+            [] if self.all => Selection::All,
+            [] => Selection::Hinted,
+            functions => Selection::Functions(functions),
+        };
+        let listing = hints::show(&module, selection)?;
+        warn(&listing.omissions)?;
+        if matches!(selection, Selection::Hinted) && module.hints.is_empty() {
+            warn(&["the module has no hints; --function NAME or --all lists where they can go"])?;
+        }
+        match io::stdout().write_all(listing.text.as_bytes()) {
+            // A reader such as `head` may stop early.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            result => Ok(result?),
+        }
+    }
+}
+
+/// Write a module with the hints of a hints file in place of its own
+#[derive(clap::Args)]
+pub struct Apply {
+    /// A .wasm or .wat file
+    module: PathBuf,
+    /// A hints file, as `sealift hints show` prints it
+    file: PathBuf,
+    /// Where to write the binary module
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Keep the module's hints for the functions that the file does not mention
+    #[arg(long)]
+    merge: bool,
+    /// Leave out the functions that do not match this build of the module, instead of failing
+    #[arg(long)]
+    skip_stale: bool,
+}
+
+impl Apply {
+    fn execute(self) -> Result<()> {
+        // Neither input may be the output.
+        let output =
+            Output::new(&self.output, &self.file).and(Output::new(&self.output, &self.module))?;
+        let module = sealift::read_module(&self.module)?;
+        let unmentioned = if self.merge { Unmentioned::Keep } else { Unmentioned::Remove };
+        if self.merge {
+            warn(&module.warnings)?;
+        }
+        let applied = hints::apply(&module, Some(&self.file), &read(&self.file)?, unmentioned)?;
+        warn(&applied.stale)?;
+        if !applied.stale.is_empty() && !self.skip_stale {
+            let count = applied.stale.len();
+            return Err(format!(
+                "{count} of the file's functions did not match the module, so nothing was written; \
+                 --skip-stale applies the others"
+            )
+            .into());
+        }
+        output.write(&applied.binary, MODULE_MODE)
+    }
+}
+
+/// Write a module without its hints
+#[derive(clap::Args)]
+pub struct Strip {
+    /// A .wasm or .wat file
+    module: PathBuf,
+    /// Where to write the binary module
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+impl Strip {
+    fn execute(self) -> Result<()> {
+        let output = Output::new(&self.output, &self.module)?;
+        output.write(&hints::strip(&sealift::read_module(&self.module)?), MODULE_MODE)
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    Ok(fs::read(path).map_err(|error| sealift::Error::Read { path: path.into(), error })?)
+}
+
+fn warn(warnings: &[impl Display]) -> io::Result<()> {
+    let mut stderr = io::stderr().lock();
+    warnings.iter().try_for_each(|warning| writeln!(stderr, "warning: {warning}"))
+}
