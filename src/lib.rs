@@ -1,3 +1,36 @@
 //! Sealift, an optimizing WebAssembly compiler.
+//!
+//! ```
+//! use sealift::{Extern, Options, Store, Value};
+//!
+//! let text = r#"(module (func (export "double") (param i32) (result i32)
+//!                 (i32.add (local.get 0) (local.get 0))))"#;
+//! let module = sealift::compile(text, &Options::default())?.load()?;
+//!
+//! let mut store = Store::new();
+//! let instance = store.instantiate(&module, &[])?;
+//! let double = store.export(instance, "double").and_then(Extern::function).unwrap();
+//! assert_eq!(store.call(double, &[Value::I32(21)])?, [Value::I32(42)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+pub mod hints;
 pub mod text;
+pub mod wast;
+
+mod compile;
+mod error;
+
+pub use compile::{Compilation, compile, compile_file, read_module};
+pub use error::Error;
+pub use sealift_ir::{ModuleError, Warning};
+pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
+pub use sealift_runtime::abi::{Placement, Slot, TrapKind};
+pub use sealift_runtime::artifact::{
+    FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
+};
+pub use sealift_runtime::{
+    Caller, Error as RuntimeError, Extern, Frame, Function, Global, HostError, Instance, Linker,
+    Memory, Module, Printable, Store, Table, Trap, Value, WasmBacktrace, command, wasi,
+};
+pub use sealift_targets::{CompileError, Cpu, Options};

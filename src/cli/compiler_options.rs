@@ -1,0 +1,49 @@
+//! The options of every subcommand that compiles.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use sealift::{Compilation, Options, PassOptions, Placement};
+
+use super::Result;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Compiler options")]
+pub struct CompilerOptions {
+    /// Skip an optimization pass (repeatable)
+    #[arg(long, value_name = "NAME")]
+    disable_pass: Vec<String>,
+    /// Print each function's graph to standard error after a pass (repeatable)
+    #[arg(long, value_name = "NAME")]
+    dump_after: Vec<String>,
+    /// Print the graph of only the function with this name or index
+    #[arg(long, value_name = "NAME", requires = "dump_after")]
+    dump_function: Option<String>,
+}
+
+impl CompilerOptions {
+    /// Which passes run, and which are dumped.
+    pub fn passes(&self) -> Result<PassOptions> {
+        let mut passes = PassOptions::default();
+        self.disable_pass.iter().try_for_each(|name| passes.disable(name))?;
+        self.dump_after.iter().try_for_each(|name| passes.dump_after(name))?;
+        passes.dump_function.clone_from(&self.dump_function);
+        Ok(passes)
+    }
+
+    /// Compiles a module that will have a process to itself, and prints warnings and dumps.
+    pub fn compile(&self, module: &Path) -> Result<Compilation> {
+        let options =
+            Options { placement: Placement::Fixed, passes: self.passes()?, ..Options::default() };
+        let compilation = sealift::compile_file(module, &options)?;
+        let mut stderr = io::stderr().lock();
+        for warning in &compilation.warnings {
+            writeln!(stderr, "warning: {warning}")?;
+        }
+        if let Some(name) = self.dump_function.as_ref().filter(|_| compilation.dumps.is_empty()) {
+            writeln!(stderr, "warning: nothing was dumped for a function called {name:?}")?;
+        }
+        stderr.write_all(compilation.dumps.as_bytes())?;
+        Ok(compilation)
+    }
+}

@@ -1,0 +1,37 @@
+//! The command line: a file for each subcommand, and what they share.
+
+mod compile;
+mod compiler_options;
+mod grants;
+mod hints;
+mod output;
+mod run;
+mod values;
+mod wast;
+
+use std::process::ExitCode;
+
+/// The libraries' errors are typed; here they are only printed.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// An optimizing WebAssembly compiler
+#[derive(clap::Parser)]
+#[command(name = "sealift", version)]
+pub enum Command {
+    Run(run::Run),
+    Compile(compile::Compile),
+    Wast(wast::Wast),
+    #[command(subcommand)]
+    Hints(hints::Hints),
+}
+
+impl Command {
+    pub fn execute(self) -> Result<ExitCode> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Compile(command) => command.execute(),
+            Self::Wast(command) => command.execute(),
+            Self::Hints(command) => command.execute(),
+        }
+    }
+}

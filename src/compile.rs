@@ -1,0 +1,76 @@
+//! From a module's bytes to code that can be run here or written out.
+
+use std::fs;
+use std::path::Path;
+
+use sealift_ir::Warning;
+use sealift_runtime::artifact::Artifact;
+use sealift_runtime::{Module, command, wasi};
+use sealift_targets::{Compiled, Options, executable};
+
+use crate::{Error, text};
+
+/// The runtime's binary, which the build script makes.
+const LAUNCHER: &[u8] = include_bytes!(env!("SEALIFT_LAUNCHER"));
+
+/// A compiled module.
+#[derive(Debug)]
+pub struct Compilation {
+    /// Private, since [`Self::load`] is safe only for what the compiler made.
+    artifact: Artifact,
+    /// What the compiler ignored in the module.
+    pub warnings: Vec<Warning>,
+    /// The graphs that the options asked for.
+    pub dumps: String,
+}
+
+/// Compiles a module in the binary or the text format.
+pub fn compile(source: impl Into<Vec<u8>>, options: &Options) -> Result<Compilation, Error> {
+    Compilation::new(parse(None, source.into())?, options)
+}
+
+/// Compiles a `.wasm` or `.wat` file.
+pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Result<Compilation, Error> {
+    Compilation::new(read_module(path)?, options)
+}
+
+/// Reads and validates a `.wasm` or `.wat` file, without compiling it.
+pub fn read_module(path: impl AsRef<Path>) -> Result<sealift_ir::Module, Error> {
+    let path = path.as_ref();
+    parse(Some(path), fs::read(path).map_err(|error| Error::Read { path: path.into(), error })?)
+}
+
+fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Error> {
+    // A binary starts with a zero byte, which no text does. A broken one is known by its name.
+    let extension = path.and_then(Path::extension).unwrap_or_default();
+    let is_text =
+        source.first().is_some_and(|&byte| byte != 0) && !extension.eq_ignore_ascii_case("wasm");
+    let binary = if is_text { text::assemble(path, &source)? } else { source };
+    sealift_ir::Module::parse(binary)
+        .map_err(|error| Error::Module { path: path.map(Into::into), error })
+}
+
+impl Compilation {
+    fn new(module: sealift_ir::Module, options: &Options) -> Result<Self, Error> {
+        let Compiled { artifact, dumps } = sealift_targets::compile(&module, options)?;
+        Ok(Self { artifact, warnings: module.warnings, dumps })
+    }
+
+    /// The machine code and its description.
+    pub fn artifact(&self) -> &Artifact {
+        &self.artifact
+    }
+
+    /// Loads the code into this process.
+    pub fn load(self) -> Result<Module, sealift_runtime::Error> {
+        // SAFETY: the artifact is as the compiler made it, and the compiler targets this machine.
+        unsafe { Module::load(self.artifact) }
+    }
+
+    /// The bytes of a standalone executable that runs the module as a WASI command. It gets the
+    /// folders and variables of `config`, and the arguments with which it is started.
+    pub fn executable(&self, config: &wasi::Config) -> Result<Vec<u8>, Error> {
+        command::check(&self.artifact.info).map_err(Error::NotACommand)?;
+        Ok(executable::write(LAUNCHER, &self.artifact, config)?)
+    }
+}

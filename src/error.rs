@@ -1,0 +1,49 @@
+//! What can go wrong between a module's bytes and its machine code.
+
+use std::io;
+use std::path::PathBuf;
+
+use sealift_ir::ModuleError;
+use sealift_runtime::Printable;
+use sealift_targets::CompileError;
+use sealift_targets::executable::ExecutableError;
+
+use crate::text;
+
+/// Why a module could not be read or compiled.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module's file could not be read.
+    #[error("cannot read {}: {error}", Printable(&path.to_string_lossy()))]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// The operating system's reason.
+        error: io::Error,
+    },
+    /// A module in the text format is malformed.
+    #[error(transparent)]
+    Text(#[from] text::Error),
+    /// The module is truncated, invalid or unsupported.
+    #[error("{}{error}", prefix(path))]
+    Module {
+        /// Its file, if it came from one.
+        path: Option<PathBuf>,
+        /// What is wrong with it.
+        error: ModuleError,
+    },
+    /// The module is valid, but no code could be made for it.
+    #[error(transparent)]
+    Compile(#[from] CompileError),
+    /// The module is not a WASI command, and so cannot become an executable.
+    #[error(transparent)]
+    NotACommand(sealift_runtime::Error),
+    /// The executable could not be put together.
+    #[error(transparent)]
+    Executable(#[from] ExecutableError),
+}
+
+fn prefix(path: &Option<PathBuf>) -> String {
+    path.iter().map(|path| format!("{}: ", Printable(&path.to_string_lossy()))).collect()
+}
