@@ -1,0 +1,37 @@
+//! `sealift wast`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use sealift::Options;
+
+use super::Result;
+use super::compiler_options::CompilerOptions;
+
+/// Run test scripts in the format of the WebAssembly specification's suite
+#[derive(clap::Args)]
+pub struct Wast {
+    /// The .wast files; each runs in a store of its own
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+}
+
+impl Wast {
+    pub fn execute(self) -> Result<ExitCode> {
+        let options = Options { passes: self.compiler.passes()?, ..Options::default() };
+        let mut stdout = io::stdout().lock();
+        let (mut passed, mut failed) = (0, 0);
+        for file in &self.files {
+            let report = sealift::wast::run_file(file, &options);
+            io::stderr().write_all(report.dumps.as_bytes())?;
+            report.failures.iter().try_for_each(|failure| writeln!(stdout, "{failure}"))?;
+            passed += report.passed;
+            failed += report.failures.len();
+        }
+        writeln!(stdout, "{passed} passed, {failed} failed")?;
+        Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}

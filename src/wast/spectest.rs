@@ -1,0 +1,43 @@
+//! The host module that every script may import from.
+
+use sealift_runtime::artifact::ValueType::{F32, F64, FuncRef, I32, I64};
+use sealift_runtime::artifact::{
+    FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
+};
+use sealift_runtime::{Error, Linker, Store, Value};
+
+const NAME: &str = "spectest";
+
+/// They print nothing: scripts cannot assert output, and it would bury the failures.
+const FUNCTIONS: [(&str, &[ValueType]); 7] = [
+    ("print", &[]),
+    ("print_i32", &[I32]),
+    ("print_i64", &[I64]),
+    ("print_f32", &[F32]),
+    ("print_f64", &[F64]),
+    ("print_i32_f32", &[I32, F32]),
+    ("print_f64_f64", &[F64, F64]),
+];
+
+const GLOBALS: [(&str, Value); 4] = [
+    ("global_i32", Value::I32(666)),
+    ("global_i64", Value::I64(666)),
+    ("global_f32", Value::F32(666.6)),
+    ("global_f64", Value::F64(666.6)),
+];
+
+pub fn define(store: &mut Store, linker: &mut Linker) -> Result<(), Error> {
+    for (name, params) in FUNCTIONS {
+        let ty = FunctionType { params: params.to_vec(), results: Vec::new() };
+        linker.define(NAME, name, store.add_function(ty, |_, _| Ok(())));
+    }
+    for (name, value) in GLOBALS {
+        let ty = GlobalType { value: value.ty(), mutable: false };
+        linker.define(NAME, name, store.add_global(ty, value)?);
+    }
+    let limits = Limits { minimum: 10, maximum: Some(20) };
+    linker.define(NAME, "table", store.add_table(TableType { element: FuncRef, limits })?);
+    let limits = Limits { minimum: 1, maximum: Some(2) };
+    linker.define(NAME, "memory", store.add_memory(MemoryType { limits })?);
+    Ok(())
+}

@@ -1,0 +1,213 @@
+//! A script's arguments, and the patterns that results must match.
+
+use std::fmt;
+use std::num::NonZeroU64;
+
+use sealift_runtime::Value;
+use sealift_runtime::artifact::ValueType;
+use wast::core::{AbstractHeapType, HeapType, NanPattern, V128Pattern, WastArgCore, WastRetCore};
+use wast::token::{F32, F64};
+use wast::{WastArg, WastRet};
+
+use super::Reason;
+
+const UNSUPPORTED_VALUE: Reason = Reason::Unsupported("kind of value");
+
+pub fn argument(argument: &WastArg) -> Result<Value, Reason> {
+    let WastArg::Core(argument) = argument else { return Err(UNSUPPORTED_VALUE) };
+    Ok(match argument {
+        WastArgCore::I32(value) => Value::I32(*value),
+        WastArgCore::I64(value) => Value::I64(*value),
+        WastArgCore::F32(value) => Value::F32(f32::from_bits(value.bits)),
+        WastArgCore::F64(value) => Value::F64(f64::from_bits(value.bits)),
+        WastArgCore::V128(value) => Value::V128(u128::from_le_bytes(value.to_le_bytes())),
+        WastArgCore::RefNull(ty) => null(ty)?,
+        WastArgCore::RefExtern(number) => extern_reference(*number),
+        WastArgCore::RefHost(_) => return Err(UNSUPPORTED_VALUE),
+    })
+}
+
+fn null(ty: &HeapType) -> Result<Value, Reason> {
+    match ty {
+        HeapType::Abstract { shared: false, ty: AbstractHeapType::Func } => {
+            Ok(Value::FuncRef(None))
+        }
+        HeapType::Abstract { shared: false, ty: AbstractHeapType::Extern } => {
+            Ok(Value::ExternRef(None))
+        }
+        _ => Err(UNSUPPORTED_VALUE),
+    }
+}
+
+/// A script counts its references from zero, which the runtime takes for null.
+fn extern_reference(number: u32) -> Value {
+    Value::ExternRef(NonZeroU64::new(u64::from(number) + 1))
+}
+
+/// The values that a result may have.
+pub enum Pattern {
+    /// A number, or a vector from its lowest lane up.
+    Lanes(ValueType, Vec<Lane>),
+    Reference(Value),
+    NonNull(ValueType),
+    Either(Vec<Pattern>),
+}
+
+/// The bits that a number must have, where `mask` has ones.
+pub struct Lane {
+    width: usize,
+    bits: u64,
+    mask: u64,
+    text: String,
+}
+
+impl Lane {
+    fn exact(width: usize, bits: u64, text: String) -> Self {
+        Self { width, bits, mask: u64::MAX >> (64 - width), text }
+    }
+
+    fn integer<T: Into<i64>>(value: T) -> Self {
+        let value = value.into();
+        Self::exact(8 * size_of::<T>(), value as u64, value.to_string())
+    }
+
+    fn float<T: Float>(pattern: NanPattern<T>) -> Self {
+        let nan =
+            |mask, text: &str| Self { width: T::WIDTH, bits: T::NAN, mask, text: text.into() };
+        match pattern {
+            NanPattern::Value(value) => Self::exact(T::WIDTH, value.bits(), value.text()),
+            // Either kind may have either sign.
+            NanPattern::CanonicalNan => nan(u64::MAX >> (65 - T::WIDTH), "nan:canonical"),
+            NanPattern::ArithmeticNan => nan(T::NAN, "nan:arithmetic"),
+        }
+    }
+}
+
+trait Float: Copy {
+    const WIDTH: usize = 8 * size_of::<Self>();
+    /// The positive canonical NaN: a full exponent and the highest bit of the fraction.
+    const NAN: u64;
+    fn bits(self) -> u64;
+    fn text(self) -> String;
+}
+
+impl Float for F32 {
+    const NAN: u64 = 0x7fc0_0000;
+    fn bits(self) -> u64 {
+        self.bits.into()
+    }
+    fn text(self) -> String {
+        format!("{:?} ({:#010x})", f32::from_bits(self.bits), self.bits)
+    }
+}
+
+impl Float for F64 {
+    const NAN: u64 = 0x7ff8_0000_0000_0000;
+    fn bits(self) -> u64 {
+        self.bits
+    }
+    fn text(self) -> String {
+        format!("{:?} ({:#018x})", f64::from_bits(self.bits), self.bits)
+    }
+}
+
+impl Pattern {
+    pub fn new(result: &WastRet) -> Result<Self, Reason> {
+        let WastRet::Core(result) = result else { return Err(UNSUPPORTED_VALUE) };
+        match result {
+            WastRetCore::Either(choices) => {
+                choices.iter().map(Self::single).collect::<Result<_, _>>().map(Self::Either)
+            }
+            _ => Self::single(result),
+        }
+    }
+
+    fn single(result: &WastRetCore) -> Result<Self, Reason> {
+        Ok(match result {
+            WastRetCore::I32(value) => Self::Lanes(ValueType::I32, vec![Lane::integer(*value)]),
+            WastRetCore::I64(value) => Self::Lanes(ValueType::I64, vec![Lane::integer(*value)]),
+            WastRetCore::F32(value) => Self::Lanes(ValueType::F32, vec![Lane::float(*value)]),
+            WastRetCore::F64(value) => Self::Lanes(ValueType::F64, vec![Lane::float(*value)]),
+            WastRetCore::V128(vector) => Self::Lanes(ValueType::V128, lanes(vector)),
+            WastRetCore::RefNull(Some(ty)) => Self::Reference(null(ty)?),
+            WastRetCore::RefNull(None) => Self::Either(
+                [Value::FuncRef(None), Value::ExternRef(None)].map(Self::Reference).into(),
+            ),
+            WastRetCore::RefExtern(Some(number)) => Self::Reference(extern_reference(*number)),
+            WastRetCore::RefExtern(None) => Self::NonNull(ValueType::ExternRef),
+            WastRetCore::RefFunc(None) => Self::NonNull(ValueType::FuncRef),
+            _ => return Err(UNSUPPORTED_VALUE),
+        })
+    }
+
+    pub fn matches(&self, value: Value) -> bool {
+        match self {
+            Self::Lanes(ty, lanes) => {
+                let bits = bits(value);
+                let lane_matches = |(index, lane): (usize, &Lane)| {
+                    ((bits >> (index * lane.width)) as u64 ^ lane.bits) & lane.mask == 0
+                };
+                value.ty() == *ty && lanes.iter().enumerate().all(lane_matches)
+            }
+            Self::Reference(reference) => value == *reference,
+            Self::NonNull(ty) => value.ty() == *ty && bits(value) != 0,
+            Self::Either(choices) => choices.iter().any(|choice| choice.matches(value)),
+        }
+    }
+}
+
+fn lanes(vector: &V128Pattern) -> Vec<Lane> {
+    match vector {
+        V128Pattern::I8x16(lanes) => lanes.map(Lane::integer).into(),
+        V128Pattern::I16x8(lanes) => lanes.map(Lane::integer).into(),
+        V128Pattern::I32x4(lanes) => lanes.map(Lane::integer).into(),
+        V128Pattern::I64x2(lanes) => lanes.map(Lane::integer).into(),
+        V128Pattern::F32x4(lanes) => lanes.map(Lane::float).into(),
+        V128Pattern::F64x2(lanes) => lanes.map(Lane::float).into(),
+    }
+}
+
+/// The bits of a number or vector; for a reference, whether it refers to anything.
+fn bits(value: Value) -> u128 {
+    match value {
+        Value::I32(value) => value.cast_unsigned().into(),
+        Value::I64(value) => value.cast_unsigned().into(),
+        Value::F32(value) => value.to_bits().into(),
+        Value::F64(value) => value.to_bits().into(),
+        Value::V128(bits) => bits,
+        Value::FuncRef(reference) => reference.is_some().into(),
+        Value::ExternRef(reference) => reference.is_some().into(),
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lanes(ty, lanes) => {
+                write!(f, "{ty}")?;
+                lanes.iter().try_for_each(|lane| write!(f, " {}", lane.text))
+            }
+            Self::Reference(reference) => f.write_str(&describe(*reference)),
+            Self::NonNull(ty) => write!(f, "non-null {ty}"),
+            Self::Either(choices) => write!(f, "one of {}", list(choices.iter())),
+        }
+    }
+}
+
+pub fn describe(value: Value) -> String {
+    let text = match value {
+        Value::I32(value) => value.to_string(),
+        Value::I64(value) => value.to_string(),
+        Value::F32(value) => F32 { bits: value.to_bits() }.text(),
+        Value::F64(value) => F64 { bits: value.to_bits() }.text(),
+        Value::V128(bits) => format!("{bits:#034x}"),
+        Value::FuncRef(None) | Value::ExternRef(None) => "null".into(),
+        Value::FuncRef(Some(_)) => "non-null".into(),
+        Value::ExternRef(Some(reference)) => (reference.get() - 1).to_string(),
+    };
+    format!("{} {text}", value.ty())
+}
+
+pub fn list(items: impl Iterator<Item: ToString>) -> String {
+    format!("[{}]", items.map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,31 @@
+//! Runs every script in `cases/`.
+
+use std::fs;
+use std::path::Path;
+
+use sealift::Options;
+
+fn failures(options: &Options) -> Vec<String> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let scripts = paths.filter(|path| path.extension().is_some_and(|end| end == "wast"));
+    let reports: Vec<_> = scripts.map(|path| sealift::wast::run_file(&path, options)).collect();
+    assert!(!reports.is_empty(), "there are no scripts");
+    reports.iter().flat_map(|report| &report.failures).map(ToString::to_string).collect()
+}
+
+#[test]
+fn cases_pass_with_every_pass() {
+    let failures = failures(&Options::default());
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn cases_pass_without_each_pass() {
+    for name in sealift::pass_names() {
+        let mut options = Options::default();
+        options.passes.disable(name).unwrap();
+        let failures = failures(&options);
+        assert!(failures.is_empty(), "without {name}:\n{}", failures.join("\n"));
+    }
+}

@@ -1,0 +1,105 @@
+//! The specification's test suite, from the checkout of WebAssembly/testsuite that `SEALIFT_SPEC`
+//! names. It is not part of this repository, so these tests run only by name:
+//! `cargo test --test spec`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, panic};
+
+use sealift::Options;
+use sealift::text::Document;
+use wasmparser::{Validator, WasmFeatures};
+use wast::{QuoteWat, Wast, WastDirective, WastExecute};
+
+/// Lines of the form `FILE: FEATURE, FEATURE`.
+const EXCLUDED: &str = include_str!("spec_excluded.txt");
+
+const SUPPORTED: WasmFeatures =
+    WasmFeatures::WASM2.union(WasmFeatures::MULTI_MEMORY).union(WasmFeatures::EXTENDED_CONST);
+
+/// The rest of WebAssembly 3.0.
+const LATER_FEATURES: [(WasmFeatures, &str); 6] = [
+    (WasmFeatures::TAIL_CALL, "tail calls"),
+    (WasmFeatures::RELAXED_SIMD, "relaxed SIMD"),
+    (WasmFeatures::MEMORY64, "64-bit memories and tables"),
+    (WasmFeatures::FUNCTION_REFERENCES.union(WasmFeatures::GC), "typed function references"),
+    (WasmFeatures::EXCEPTIONS, "exceptions"),
+    (WasmFeatures::GC, "GC"),
+];
+
+/// The suite's top-level scripts, by name.
+fn scripts() -> Vec<(String, PathBuf)> {
+    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/spec");
+    let suite = env::var_os("SEALIFT_SPEC").map_or_else(default, PathBuf::from);
+    let entries = fs::read_dir(&suite)
+        .unwrap_or_else(|error| panic!("cannot read {suite:?}: {error}; set SEALIFT_SPEC"));
+    let mut scripts: Vec<_> = entries
+        .map(Result::unwrap)
+        .map(|entry| (entry.file_name().into_string().unwrap(), entry.path()))
+        .filter(|(name, _)| name.ends_with(".wast"))
+        .collect();
+    assert!(!scripts.is_empty(), "{suite:?} holds no scripts; set SEALIFT_SPEC");
+    scripts.sort();
+    scripts
+}
+
+fn exclusions() -> impl Iterator<Item = &'static str> {
+    EXCLUDED.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// The modules that a script takes to be valid.
+fn valid_modules(path: &Path) -> Vec<Vec<u8>> {
+    let script = fs::read(path).unwrap();
+    let document = Document::new(Some(path), &script).unwrap();
+    let buffer = document.buffer().unwrap();
+    let directives = document.parse::<Wast>(&buffer).unwrap().directives;
+    let modules = directives.into_iter().filter_map(|directive| match directive {
+        WastDirective::Module(module) | WastDirective::ModuleDefinition(module) => Some(module),
+        WastDirective::AssertUnlinkable { module, .. }
+        | WastDirective::AssertTrap { exec: WastExecute::Wat(module), .. } => {
+            Some(QuoteWat::Wat(module))
+        }
+        _ => None,
+    });
+    modules.map(|mut module| document.encode_quoted(&mut module).unwrap()).collect()
+}
+
+#[test]
+fn exactly_the_scripts_that_need_later_features_are_excluded() {
+    let all = LATER_FEATURES.iter().fold(SUPPORTED, |all, &(feature, _)| all | feature);
+    let mut derived = Vec::new();
+    let mut only_2_0 = 0;
+    for (name, path) in scripts() {
+        let modules = valid_modules(&path);
+        let suffices = |features| {
+            let validate = |module| Validator::new_with_features(features).validate_all(module);
+            modules.iter().all(|module| validate(module).is_ok())
+        };
+        assert!(suffices(all), "{name} needs more than WebAssembly 3.0");
+        only_2_0 += usize::from(suffices(WasmFeatures::WASM2));
+        if !suffices(SUPPORTED) {
+            let needed = LATER_FEATURES.iter().filter(|&&(feature, _)| !suffices(all - feature));
+            let needed: Vec<_> = needed.map(|&(_, feature)| feature).collect();
+            derived.push(format!("{name}: {}", needed.join(", ")));
+        }
+    }
+    println!("{only_2_0} scripts need only WebAssembly 2.0; {} are excluded", derived.len());
+    assert!(exclusions().eq(&derived), "spec_excluded.txt should list:\n{}", derived.join("\n"));
+}
+
+#[test]
+fn every_other_script_passes() {
+    let mut scripts = scripts();
+    scripts.retain(|(name, _)| !exclusions().any(|line| line.starts_with(&format!("{name}:"))));
+    let (mut directives, mut failed) = (0, Vec::new());
+    for (name, path) in &scripts {
+        // One script's panic should not hide the results of the others.
+        let report = panic::catch_unwind(|| sealift::wast::run_file(path, &Options::default()));
+        report.iter().flat_map(|report| &report.failures).for_each(|failure| println!("{failure}"));
+        match report {
+            Ok(report) if report.failures.is_empty() => directives += report.passed,
+            _ => failed.push(name),
+        }
+    }
+    println!("{} scripts passed, with {directives} directives", scripts.len() - failed.len());
+    assert!(failed.is_empty(), "{} scripts failed: {failed:?}", failed.len());
+}
