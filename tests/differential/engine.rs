@@ -1,0 +1,23 @@
+//! What the comparison needs from an engine.
+
+use sealift_runtime::abi::TrapKind;
+
+use crate::values::Bits;
+
+/// The one function that modules may import, of type `[i32] -> [i32]`; see [`host_function`].
+pub const HOST_FUNCTION: (&str, &str) = ("host", "exchange");
+
+/// Swaps `value` with a word of memory, so a call sees earlier stores and spoils earlier loads.
+pub fn host_function(memory: &mut [u8], value: i32) -> i32 {
+    let word = &mut memory[256 + (value & 31) as usize..].first_chunk_mut().unwrap();
+    i32::from_le_bytes(std::mem::replace(word, value.to_le_bytes()))
+}
+
+/// One instance of a module. Everything is addressed by the name of its export.
+pub trait Engine {
+    /// Calls a function. Traps are as coarse as the oracle's: an undefined element counts as a
+    /// table access that is out of bounds.
+    fn call(&mut self, name: &str, arguments: &[Bits]) -> Result<Vec<Bits>, TrapKind>;
+    fn global(&self, name: &str) -> Bits;
+    fn memory(&self, name: &str) -> &[u8];
+}

@@ -1,0 +1,113 @@
+//! Random modules with random hints, run by Sealift and by the wasmi interpreter side by side.
+//!
+//! `SEALIFT_CASES` sets the number of modules from each generator, and `SEALIFT_SEED` the first
+//! seed. A module stays in the target directory's `tmp/differential` unless it passes, so it is
+//! there after a crash too.
+
+mod compare;
+mod engine;
+mod hints;
+mod oracle;
+mod smith;
+mod structured;
+mod subject;
+mod values;
+
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use fastrand::Rng;
+use sealift::{Options, Placement};
+
+use compare::Tally;
+
+/// Far longer than any case takes, unless it was compiled into an endless loop.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// More failures than this are most likely the same ones again.
+const MAX_FAILURES: usize = 5;
+
+#[test]
+fn wasm_smith_modules() {
+    run_cases("smith", smith::generate, 1000, 0.3);
+}
+
+#[test]
+fn structured_programs() {
+    run_cases("structured", structured::generate, 600, 0.7);
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    let parse = |text: String| text.parse().unwrap_or_else(|error| panic!("{name}: {error}"));
+    env::var(name).map_or(default, parse)
+}
+
+/// `generate` makes a module in the text format. At least `returning_share` of all calls must
+/// return, since a call that traps early tests little.
+fn run_cases(name: &str, generate: fn(&mut Rng) -> String, cases: u64, returning_share: f64) {
+    let (first, cases) = (setting("SEALIFT_SEED", 0), setting("SEALIFT_CASES", cases));
+    assert!(cases > 0, "SEALIFT_CASES must be at least 1");
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential");
+    fs::create_dir_all(&folder).unwrap();
+
+    let mut total = Tally::default();
+    let mut failed = Vec::new();
+    for seed in (first..).take(cases as usize) {
+        let mut rng = Rng::with_seed(seed);
+        let text = generate(&mut rng);
+        let files = ["wat", "wasm"].map(|end| folder.join(format!("{name}-{seed}.{end}")));
+        fs::write(&files[0], &text).unwrap();
+        let module = hints::scatter(&wat::parse_file(&files[0]).unwrap(), &mut rng);
+        fs::write(&files[1], &module).unwrap();
+
+        let outcome = check_in_time(module, rng);
+        if let Ok(Ok(tally)) = outcome {
+            total += tally;
+            files.iter().try_for_each(fs::remove_file).unwrap();
+            continue;
+        }
+        println!("SEALIFT_SEED={seed} SEALIFT_CASES=1 fails; see {}", files[1].display());
+        match outcome {
+            Ok(Err(difference)) => println!("{difference}"),
+            // The thread cannot be stopped, and may hold the fixed address.
+            Err(RecvTimeoutError::Timeout) => panic!("seed {seed} did not end in {TIME_LIMIT:?}"),
+            _ => println!("it panicked"),
+        }
+        failed.push(seed);
+        if failed.len() == MAX_FAILURES {
+            break;
+        }
+    }
+    assert!(failed.is_empty(), "seeds {failed:?} failed");
+
+    println!("{name}: {cases} modules, {} calls, {} returned", total.calls, total.returned);
+    // A few modules, as when a failure is repeated, say nothing about the generator.
+    let enough_returned = total.returned as f64 > returning_share * total.calls as f64;
+    assert!(enough_returned || cases < 50, "too few calls returned");
+}
+
+fn check_in_time(module: Vec<u8>, rng: Rng) -> Result<Result<Tally, String>, RecvTimeoutError> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(check(&module, &rng)));
+    receiver.recv_timeout(TIME_LIMIT)
+}
+
+/// Compares the engines under both placements. A difference comes with the passes to suspect.
+fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
+    let mut total = Tally::default();
+    for placement in [Placement::Relative, Placement::Fixed] {
+        let options = Options { placement, ..Options::default() };
+        total += compare::run(module, &options, rng.clone()).map_err(|difference| {
+            let passes_without = |pass: &&str| {
+                let mut options = options.clone();
+                options.passes.disable(pass).unwrap();
+                compare::run(module, &options, rng.clone()).is_ok()
+            };
+            let suspects: Vec<_> = sealift::pass_names().filter(passes_without).collect();
+            format!("{placement:?}: {difference}\npasses whose removal hides it: {suspects:?}")
+        })?;
+    }
+    Ok(total)
+}

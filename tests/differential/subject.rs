@@ -1,0 +1,79 @@
+//! Sealift as an [`Engine`].
+
+use sealift_runtime::abi::TrapKind;
+use sealift_runtime::artifact::{FunctionType, ValueType};
+use sealift_runtime::{Error, Extern, Instance, Linker, Module, Store, Value};
+
+use crate::engine::{Engine, HOST_FUNCTION, host_function};
+use crate::values::Bits;
+
+pub struct Subject {
+    store: Store,
+    instance: Instance,
+}
+
+impl Subject {
+    pub fn new(module: &Module) -> Result<Self, TrapKind> {
+        let (mut store, mut linker) = (Store::new(), Linker::new());
+        let ty = FunctionType { params: vec![ValueType::I32], results: vec![ValueType::I32] };
+        let function = store.add_function(ty, |caller, slots| {
+            slots[0] = host_function(caller.memory().unwrap(), slots[0] as i32) as u128;
+            Ok(())
+        });
+        linker.define(HOST_FUNCTION.0, HOST_FUNCTION.1, function);
+        let instance = linker.instantiate(&mut store, module).map_err(trap)?;
+        Ok(Self { store, instance })
+    }
+
+    fn export(&self, name: &str) -> Extern {
+        self.store.export(self.instance, name).unwrap()
+    }
+}
+
+impl Engine for Subject {
+    fn call(&mut self, name: &str, arguments: &[Bits]) -> Result<Vec<Bits>, TrapKind> {
+        let function = self.export(name).function().unwrap();
+        let arguments: Vec<_> = arguments.iter().copied().map(value).collect();
+        Ok(self.store.call(function, &arguments).map_err(trap)?.into_iter().map(bits).collect())
+    }
+
+    fn global(&self, name: &str) -> Bits {
+        bits(self.store.global_value(self.export(name).global().unwrap()))
+    }
+
+    fn memory(&self, name: &str) -> &[u8] {
+        self.store.memory(self.export(name).memory().unwrap())
+    }
+}
+
+fn trap(error: Error) -> TrapKind {
+    match error {
+        Error::Trap(trap) if trap.kind == TrapKind::UndefinedElement => TrapKind::TableOutOfBounds,
+        Error::Trap(trap) => trap.kind,
+        _ => panic!("Sealift failed: {error}"),
+    }
+}
+
+fn value(bits: Bits) -> Value {
+    match bits {
+        Bits::I32(value) => Value::I32(value),
+        Bits::I64(value) => Value::I64(value),
+        Bits::F32(bits) => Value::F32(f32::from_bits(bits)),
+        Bits::F64(bits) => Value::F64(f64::from_bits(bits)),
+        Bits::V128(bits) => Value::V128(bits),
+        Bits::FuncRef { .. } => Value::FuncRef(None),
+        Bits::ExternRef(number) => Value::ExternRef(number),
+    }
+}
+
+fn bits(value: Value) -> Bits {
+    match value {
+        Value::I32(value) => Bits::I32(value),
+        Value::I64(value) => Bits::I64(value),
+        Value::F32(value) => Bits::F32(value.to_bits()),
+        Value::F64(value) => Bits::F64(value.to_bits()),
+        Value::V128(bits) => Bits::V128(bits),
+        Value::FuncRef(function) => Bits::FuncRef { is_null: function.is_none() },
+        Value::ExternRef(number) => Bits::ExternRef(number),
+    }
+}
