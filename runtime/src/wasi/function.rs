@@ -126,9 +126,10 @@ trait Implementation<Parameters> {
 
 macro_rules! implementations {
     ($(($($parameter:ident $index:tt)*))+) => {$(
-        impl<Func, R: Outcome, $($parameter: Parameter),*> Implementation<($($parameter,)*)> for Func
+        impl<Func, R, $($parameter: Parameter),*> Implementation<($($parameter,)*)> for Func
         where
             Func: Fn(&mut Wasi, &mut Memory, $($parameter),*) -> R,
+            R: Outcome,
         {
             const PARAMS: &[ValueType] = &[$($parameter::TYPE),*];
             const RESULTS: &[ValueType] = R::TYPES;
