@@ -1,0 +1,25 @@
+;; A callee that is too large for a call that runs once is inlined at a hot one.
+;; $plain has Call
+;; $hot lacks Call
+;; run plain(5) = -1061192262
+;; run hot(5) = -1061192262
+(module
+  (func $mix (param $x i32) (result i32)
+    local.get $x
+    i32.const 3 i32.mul local.get $x i32.xor i32.const 1 i32.rotl local.get $x i32.add
+    i32.const 5 i32.mul local.get $x i32.xor i32.const 2 i32.rotl local.get $x i32.add
+    i32.const 7 i32.mul local.get $x i32.xor i32.const 3 i32.rotl local.get $x i32.add
+    i32.const 9 i32.mul local.get $x i32.xor i32.const 4 i32.rotl local.get $x i32.add
+    i32.const 11 i32.mul local.get $x i32.xor i32.const 5 i32.rotl local.get $x i32.add
+    i32.const 13 i32.mul local.get $x i32.xor i32.const 6 i32.rotl local.get $x i32.add
+    i32.const 15 i32.mul local.get $x i32.xor i32.const 7 i32.rotl local.get $x i32.add
+    i32.const 17 i32.mul local.get $x i32.xor i32.const 8 i32.rotl local.get $x i32.add
+    i32.const 19 i32.mul local.get $x i32.xor i32.const 9 i32.rotl local.get $x i32.add
+    i32.const 21 i32.mul local.get $x i32.xor i32.const 10 i32.rotl local.get $x i32.add)
+  (func $plain (export "plain") (param i32) (result i32)
+    local.get 0
+    call $mix)
+  (func $hot (export "hot") (param i32) (result i32)
+    local.get 0
+    (@metadata.code.instr_freq (freq 64))
+    call $mix))
