@@ -26,12 +26,17 @@ pub struct Compilation {
 
 /// Compiles a module in the binary or the text format.
 pub fn compile(source: impl Into<Vec<u8>>, options: &Options) -> Result<Compilation, Error> {
-    Compilation::new(parse(None, source.into())?, options)
+    Compilation::new(&parse_module(source)?, options)
 }
 
 /// Compiles a `.wasm` or `.wat` file.
 pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Result<Compilation, Error> {
-    Compilation::new(read_module(path)?, options)
+    Compilation::new(&read_module(path)?, options)
+}
+
+/// Validates a module in the binary or the text format, without compiling it.
+pub fn parse_module(source: impl Into<Vec<u8>>) -> Result<sealift_ir::Module, Error> {
+    parse(None, source.into())
 }
 
 /// Reads and validates a `.wasm` or `.wat` file, without compiling it.
@@ -51,9 +56,9 @@ fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Err
 }
 
 impl Compilation {
-    fn new(module: sealift_ir::Module, options: &Options) -> Result<Self, Error> {
-        let Compiled { artifact, dumps } = sealift_targets::compile(&module, options)?;
-        Ok(Self { artifact, warnings: module.warnings, dumps })
+    pub(crate) fn new(module: &sealift_ir::Module, options: &Options) -> Result<Self, Error> {
+        let Compiled { artifact, dumps } = sealift_targets::compile(module, options)?;
+        Ok(Self { artifact, warnings: module.warnings.clone(), dumps })
     }
 
     /// The machine code and its description.

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use sealift_ir::ModuleError;
+use sealift_ir::profile::TooManyCounters;
 use sealift_runtime::Printable;
 use sealift_targets::CompileError;
 use sealift_targets::executable::ExecutableError;
@@ -36,6 +37,9 @@ pub enum Error {
     /// The module is valid, but no code could be made for it.
     #[error(transparent)]
     Compile(#[from] CompileError),
+    /// The module is too large to be profiled.
+    #[error(transparent)]
+    Profile(#[from] TooManyCounters),
     /// The module is not a WASI command, and so cannot become an executable.
     #[error(transparent)]
     NotACommand(sealift_runtime::Error),

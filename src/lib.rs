@@ -15,13 +15,14 @@
 //! ```
 
 pub mod hints;
+pub mod profile;
 pub mod text;
 pub mod wast;
 
 mod compile;
 mod error;
 
-pub use compile::{Compilation, compile, compile_file, read_module};
+pub use compile::{Compilation, compile, compile_file, parse_module, read_module};
 pub use error::Error;
 pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};

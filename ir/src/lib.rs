@@ -8,6 +8,7 @@ pub mod hints;
 mod lift;
 mod module;
 mod probability;
+pub mod profile;
 mod schedule;
 mod ssa;
 mod stamp;

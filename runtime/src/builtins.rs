@@ -3,9 +3,11 @@
 //! Compiled code is their only caller. It passes its own context and valid indices, and extends
 //! 32-bit operands to 64 bits, so they are declared here with their narrow types.
 
+use std::slice;
 use std::sync::LazyLock;
 
 use crate::abi::Builtin;
+use crate::callee_counts;
 use crate::instance::InstanceState;
 
 /// The address of each builtin, in the order of [`Builtin::ALL`].
@@ -22,6 +24,7 @@ pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::n
         Builtin::TableInit => table_init as *const (),
         Builtin::ElemDrop => elem_drop as *const (),
         Builtin::FunctionRef => function_ref as *const (),
+        Builtin::CountCallee => count_callee as *const (),
     } as usize)
 });
 
@@ -101,4 +104,21 @@ extern "C" fn elem_drop(code: Running, segment: u32) {
 
 extern "C" fn function_ref(code: Running, function: u32) -> u64 {
     code.instance().function_reference(function)
+}
+
+extern "C" fn count_callee(
+    code: Running,
+    table: u32,
+    ty: u32,
+    pairs: u32,
+    slot: u32,
+    counter: u32,
+) {
+    let instance = code.instance();
+    let Some(function) = instance.own_callee(table, slot, ty) else { return };
+    let counters = instance.context.field::<u64>(instance.context.layout.scratch());
+    // SAFETY: the compiler put the pairs in the scratch area, which nothing borrows while code runs.
+    let pairs =
+        unsafe { slice::from_raw_parts_mut(counters.add(counter as usize).cast(), pairs as usize) };
+    callee_counts::count(pairs, function);
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::artifact::{ExternKind, FunctionType, ModuleInfo};
 use crate::wasi::{self, Wasi};
-use crate::{Error, Extern, Linker, Module, Store, Value};
+use crate::{Error, Extern, Instance, Linker, Module, Store, Value};
 
 /// The function at which a WASI command starts.
 pub const START: &str = "_start";
@@ -58,6 +58,17 @@ pub fn run(
     entry: &str,
     arguments: &[Value],
 ) -> Result<Outcome, Error> {
+    run_and_inspect(module, config, entry, arguments, |_, _| {})
+}
+
+/// Like [`run`], and shows the instance to `inspect` once the program returns, exits or traps.
+pub fn run_and_inspect(
+    module: &Module,
+    config: &wasi::Config,
+    entry: &str,
+    arguments: &[Value],
+    inspect: impl FnOnce(&Store, Instance),
+) -> Result<Outcome, Error> {
     let (mut store, imports) = link(module.info(), config)?;
     entry_type(module.info(), entry)?;
 
@@ -70,6 +81,9 @@ pub fn run(
         }
         store.call(entry, arguments)
     });
+    if let Ok(_) | Err(Error::Trap(_) | Error::Host { .. }) = results {
+        inspect(&store, store.instances().next().expect("code runs only in an instance"));
+    }
     if let Err(Error::Host { error, .. }) = &results
         && let Some(&wasi::Exit(status)) = error.downcast_ref()
     {

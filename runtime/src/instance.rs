@@ -105,6 +105,13 @@ impl InstanceState {
         })
     }
 
+    /// The function that an indirect call would call, if it is one of this instance's.
+    pub(crate) fn own_callee(&self, table: u32, slot: u32, type_index: u32) -> Option<u32> {
+        let function = self.records.function_of(self.table(table).get(slot)? as usize)?;
+        let own_type = self.module.info().functions[function as usize].type_index;
+        (self.type_ids[own_type as usize] == self.type_ids[type_index as usize]).then_some(function)
+    }
+
     /// The value of a constant expression.
     pub(crate) fn evaluate(&self, expression: &ConstExpr) -> Slot {
         // The top of the stack is kept apart, so the usual single step allocates nothing.

@@ -9,6 +9,7 @@ pub mod wasi;
 mod activation;
 mod backtrace;
 mod builtins;
+mod callee_counts;
 mod context;
 mod error;
 mod instance;

@@ -33,9 +33,17 @@ impl CompilerOptions {
 
     /// Compiles a module that will have a process to itself, and prints warnings and dumps.
     pub fn compile(&self, module: &Path) -> Result<Compilation> {
+        self.compile_with(|options| sealift::compile_file(module, options))
+    }
+
+    /// The same for a module that `compile` supplies.
+    pub fn compile_with(
+        &self,
+        compile: impl FnOnce(&Options) -> std::result::Result<Compilation, sealift::Error>,
+    ) -> Result<Compilation> {
         let options =
             Options { placement: Placement::Fixed, passes: self.passes()?, ..Options::default() };
-        let compilation = sealift::compile_file(module, &options)?;
+        let compilation = compile(&options)?;
         let mut stderr = io::stderr().lock();
         for warning in &compilation.warnings {
             writeln!(stderr, "warning: {warning}")?;

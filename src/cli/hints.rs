@@ -6,18 +6,22 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use sealift::Printable;
 use sealift::hints::{self, Selection, Unmentioned};
+use sealift::profile::Merger;
+use sealift_ir::Module;
 
 use super::Result;
 use super::output::Output;
 
-const MODULE_MODE: u32 = 0o666;
+pub const MODULE_MODE: u32 = 0o666;
 
-/// Show, apply or strip a module's optimization hints
+/// Show, apply, merge or strip a module's optimization hints
 #[derive(clap::Subcommand)]
 pub enum Hints {
     Show(Show),
     Apply(Apply),
+    Merge(Merge),
     Strip(Strip),
 }
 
@@ -26,6 +30,7 @@ impl Hints {
         match self {
             Self::Show(command) => command.execute(),
             Self::Apply(command) => command.execute(),
+            Self::Merge(command) => command.execute(),
             Self::Strip(command) => command.execute(),
         }?;
         Ok(ExitCode::SUCCESS)
@@ -109,6 +114,38 @@ impl Apply {
     }
 }
 
+/// Add up the profiles in several copies of one module
+#[derive(clap::Args)]
+pub struct Merge {
+    /// Modules that `sealift profile` wrote
+    #[arg(value_name = "MODULE", required = true)]
+    modules: Vec<PathBuf>,
+    /// Where to write the binary module; it may be one of the inputs
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+impl Merge {
+    fn execute(self) -> Result<()> {
+        let read_copy = |path: &Path| -> Result<_> {
+            let module = sealift::read_module(path)?;
+            let output = Output::for_update(&self.output, path, module.bytes())?;
+            warn(&module.warnings)?;
+            warn_unless_profiled(path, &module)?;
+            Ok((module, output))
+        };
+        let (first, others) = self.modules.split_first().expect("clap requires a MODULE");
+        let (module, output) = read_copy(first)?;
+        let mut merger = Merger::new(module);
+        for other in others {
+            merger.add(&read_copy(other)?.0).map_err(|reason| {
+                format!("cannot merge {} with {}: {reason}", name(other), name(first))
+            })?;
+        }
+        output.write(&merger.finish(), MODULE_MODE)
+    }
+}
+
 /// Write a module without its hints
 #[derive(clap::Args)]
 pub struct Strip {
@@ -130,7 +167,18 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(fs::read(path).map_err(|error| sealift::Error::Read { path: path.into(), error })?)
 }
 
-fn warn(warnings: &[impl Display]) -> io::Result<()> {
+fn name(path: &Path) -> String {
+    Printable(&path.to_string_lossy()).to_string()
+}
+
+pub fn warn_unless_profiled(path: &Path, module: &Module) -> io::Result<()> {
+    match module.hints.functions().any(|(_, hints)| hints.counts(0).is_some()) {
+        true => Ok(()),
+        false => warn(&[format!("{} has no profile to merge", name(path))]),
+    }
+}
+
+pub fn warn(warnings: &[impl Display]) -> io::Result<()> {
     let mut stderr = io::stderr().lock();
     warnings.iter().try_for_each(|warning| writeln!(stderr, "warning: {warning}"))
 }

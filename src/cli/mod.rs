@@ -5,6 +5,7 @@ mod compiler_options;
 mod grants;
 mod hints;
 mod output;
+mod profile;
 mod run;
 mod values;
 mod wast;
@@ -20,6 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 pub enum Command {
     Run(run::Run),
     Compile(compile::Compile),
+    Profile(profile::Profile),
     Wast(wast::Wast),
     #[command(subcommand)]
     Hints(hints::Hints),
@@ -30,6 +32,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Compile(command) => command.execute(),
+            Self::Profile(command) => command.execute(),
             Self::Wast(command) => command.execute(),
             Self::Hints(command) => command.execute(),
         }

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use sealift::command::{self, Outcome};
+use sealift::{Instance, Module, Store};
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
@@ -26,15 +27,22 @@ pub struct Run {
     #[command(flatten)]
     grants: Grants,
     #[command(flatten)]
-    compiler: CompilerOptions,
+    pub compiler: CompilerOptions,
 }
 
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
-        let (path, words) = self.command_line.split_first().expect("clap requires MODULE");
-        let path = Path::new(path);
-        let module = self.compiler.compile(path)?.load()?;
+        let module = self.compiler.compile(self.module_path())?.load()?;
+        self.run(&module, |_, _| {})
+    }
 
+    pub fn module_path(&self) -> &Path {
+        Path::new(self.command_line.first().expect("clap requires MODULE"))
+    }
+
+    /// Runs the compiled module, and shows its instance to `inspect` when the guest has ended.
+    pub fn run(self, module: &Module, inspect: impl FnOnce(&Store, Instance)) -> Result<ExitCode> {
+        let words = &self.command_line[1..];
         let (entry, arguments) = match &self.invoke {
             Some(name) => {
                 let ty = command::entry_type(module.info(), name)?;
@@ -42,12 +50,12 @@ impl Run {
             }
             None => (command::START, Vec::new()),
         };
-        let mut config = self.grants.config();
         // The guest is not told where on the host its module lies.
-        let program = path.file_name().unwrap_or_default().to_owned();
+        let program = self.module_path().file_name().unwrap_or_default().to_owned();
+        let mut config = self.grants.config();
         config.args = [&[program], words].concat();
 
-        let outcome = command::run(&module, &config, entry, &arguments)?;
+        let outcome = command::run_and_inspect(module, &config, entry, &arguments, inspect)?;
         if let (Some(_), Outcome::Returned(results)) = (&self.invoke, &outcome) {
             let mut stdout = io::stdout().lock();
             results.iter().try_for_each(|result| writeln!(stdout, "{}", values::show(result)))?;

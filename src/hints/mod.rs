@@ -33,6 +33,6 @@ pub fn strip(module: &Module) -> Vec<u8> {
     with_hints(module, &Hints::default())
 }
 
-fn with_hints(module: &Module, hints: &Hints) -> Vec<u8> {
+pub(crate) fn with_hints(module: &Module, hints: &Hints) -> Vec<u8> {
     hints.write_into(module.bytes()).expect("a valid module consists of sections")
 }

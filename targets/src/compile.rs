@@ -9,7 +9,7 @@ use sealift_runtime::artifact::Artifact;
 use crate::codegen::Generator;
 use crate::{CompileError, Cpu, cpu, describe, link, worklist};
 
-/// No lowering keeps state in the context's scratch area.
+/// Only instrumented code keeps state in the context's scratch area.
 const SCRATCH_BYTES: u32 = 0;
 
 /// How to compile a module.
@@ -43,8 +43,9 @@ pub struct Compiled {
 /// any number of threads.
 pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileError> {
     let isa = &*options.cpu.isa()?;
+    let scratch_bytes = module.counters().map_or(SCRATCH_BYTES, |counters| counters.bytes());
     let environment =
-        &Environment::new(module, options.placement, isa.default_call_conv(), SCRATCH_BYTES);
+        &Environment::new(module, options.placement, isa.default_call_conv(), scratch_bytes);
 
     // The optimizer's cache of graphs is freed before the image is built.
     let mut units = {

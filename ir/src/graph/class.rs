@@ -93,6 +93,8 @@ bitflags::bitflags! {
         const TABLES = 8;
         /// Whether segments were dropped.
         const SEGMENTS = 16;
+        /// The counters of an instrumented module.
+        const COUNTERS = 32;
     }
 
     /// Algebraic properties of a node class.

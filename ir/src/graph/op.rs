@@ -96,6 +96,7 @@ const WRITES_GLOBAL: Effects = Effects::new(NOTHING, Places::GLOBALS, false);
 const READS_TABLE: Effects = Effects::new(Places::TABLES, NOTHING, true);
 const WRITES_TABLE: Effects = Effects::new(Places::all(), Places::TABLES, true);
 const WRITES_SEGMENT: Effects = Effects::new(NOTHING, Places::SEGMENTS, false);
+const COUNTS: Effects = Effects::new(Places::TABLES, Places::COUNTERS, false);
 
 node_table! {
     // Control.
@@ -331,6 +332,13 @@ node_table! {
     /// Calls the function in a table's slot.
     CallIndirect(IndirectCall) [arguments: Value list, slot: Value, before: State, after: State]
         Fixed, SNIPPET | SIMPLIFIES | CALLS, ANYTHING, 16, 14;
+
+    // Profiling, by the index of a counter.
+
+    /// Adds one to a counter.
+    Count(u32) [] Fixed, PLAIN, COUNTS, 1, 1;
+    /// Counts the function that an indirect call is about to call.
+    CountCallee(IndirectCall) [slot: Value, first_counter: Value] Fixed, SNIPPET | CALLS, COUNTS, 20, 10;
 
     // What snippets are made of.
 

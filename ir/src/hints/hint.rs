@@ -107,6 +107,11 @@ impl Frequency {
         }
     }
 
+    /// Whether this hint turns optimization on or off. Only people give such hints.
+    pub fn is_directive(self) -> bool {
+        self.per_call().is_none()
+    }
+
     /// Whether this is [`NEVER_SEEN`](Self::NEVER_SEEN).
     pub fn is_never_seen(self) -> bool {
         matches!(self, Self::Log2(..=Self::MIN_LOG2))

@@ -55,6 +55,14 @@ impl Hints {
         let all = self.functions.iter().map(|(&index, hints)| (index, hints));
         all.filter(|(_, hints)| !hints.is_empty())
     }
+
+    /// Sets each of the [directives](Frequency::is_directive) that `source` has.
+    pub fn copy_directives(&mut self, source: &Self) {
+        for (index, hints) in source.functions() {
+            let directives = hints.frequencies.iter().filter(|(_, hint)| hint.is_directive());
+            self.function_mut(index).frequencies.extend(directives);
+        }
+    }
 }
 
 impl PartialEq for Hints {

@@ -23,6 +23,8 @@ pub(super) struct Code {
 pub(super) struct Block {
     pub instructions: Range<usize>,
     pub exit: Exit,
+    /// The offset in the body of the first instruction that can carry the block's hint.
+    pub start: Option<u32>,
     /// The frequency hint on the block's first instruction.
     pub hint: Option<Frequency>,
     /// The types on the operand stack at the start, if the code is to have frame states.
@@ -69,6 +71,8 @@ pub(super) enum Exit {
 }
 
 pub(super) struct Split {
+    /// The branch's offset in the body.
+    pub offset: u32,
     pub input: Variable,
     /// The cases of a switch; an `If` has none.
     pub cases: Option<Arc<[u32]>>,

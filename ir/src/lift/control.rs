@@ -1,5 +1,7 @@
 //! Decodes structured control flow into blocks, and branch hints into probabilities.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use wasmparser::{BlockType, BrTable, Operator, ValType};
@@ -21,8 +23,8 @@ pub(super) struct Frame {
     is_loop: bool,
     /// Where branches to the frame go. A `block` gets one only if there are any.
     label: Option<BlockId>,
-    /// The false side of an `if`, until it is started.
-    otherwise: Option<BlockId>,
+    /// The false side of an `if` and its counter, until it is started.
+    otherwise: Option<(BlockId, Option<u32>)>,
     /// The number of frames open inside this one that are wholly unreachable.
     skipped: u32,
 }
@@ -102,6 +104,7 @@ impl Decoder<'_> {
         let header = self.new_block();
         self.finish(Exit::Jump(header));
         self.start(header);
+        self.code.blocks[header].start = Some(self.hint_offset);
         self.code.blocks[header].hint = self.hints.frequency(self.hint_offset);
         let frame = self.open(ty);
         (frame.is_loop, frame.label) = (true, Some(header));
@@ -110,8 +113,9 @@ impl Decoder<'_> {
     fn open_if(&mut self, ty: BlockType) {
         let (then, otherwise) = (self.new_block(), self.new_block());
         self.finish_with_if(then, otherwise);
-        self.open(ty).otherwise = Some(otherwise);
+        self.open(ty).otherwise = Some((otherwise, self.counter(1)));
         self.start(then);
+        self.count(self.counter(0));
     }
 
     fn start_else(&mut self) {
@@ -121,7 +125,9 @@ impl Decoder<'_> {
         let frame = self.frame(0);
         let (ty, height, otherwise) = (frame.ty, frame.height, frame.otherwise.take());
         self.reset_stack(height, parameters(self.module, ty));
-        self.start(otherwise.expect(VALIDATED));
+        let (block, counter) = otherwise.expect(VALIDATED);
+        self.start(block);
+        self.count(counter);
     }
 
     fn close(&mut self) {
@@ -179,17 +185,18 @@ impl Decoder<'_> {
     }
 
     /// The block that a split takes to branch, while the split's input is still on the stack: the
-    /// label, or a block that [`Self::fill_edge`] makes move the values first.
+    /// label, or a block that [`Self::fill_edge`] makes count the branch and move the values first.
     fn edge(&mut self, depth: u32) -> BlockId {
         match self.misplaced_values(depth, self.stack.len() - 1) {
-            0 => self.label(depth),
+            0 if self.module.counters().is_none() => self.label(depth),
             _ => self.new_block(),
         }
     }
 
-    fn fill_edge(&mut self, edge: BlockId, depth: u32) {
+    fn fill_edge(&mut self, edge: BlockId, depth: u32, counter: Option<u32>) {
         if self.frame(depth).label != Some(edge) {
             self.start(edge);
+            self.count(counter);
             self.branch(depth);
         }
     }
@@ -197,8 +204,9 @@ impl Decoder<'_> {
     fn branch_if(&mut self, depth: u32) {
         let (taken, next) = (self.edge(depth), self.new_block());
         self.finish_with_if(taken, next);
-        self.fill_edge(taken, depth);
+        self.fill_edge(taken, depth, self.counter(0));
         self.start(next);
+        self.count(self.counter(1));
     }
 
     fn finish_with_if(&mut self, if_true: BlockId, if_false: BlockId) {
@@ -214,16 +222,23 @@ impl Decoder<'_> {
             }
             (_, None) => counted_arms(&[if_true, if_false], &[0, 0]),
         };
-        let input = self.pop(1);
-        self.finish(Exit::Split(Split { input, cases: None, arms, hint: self.frequency }));
+        self.finish_with_split(None, arms);
+    }
+
+    fn finish_with_split(&mut self, cases: Option<Arc<[u32]>>, arms: SmallVec<[Arm; 2]>) {
+        let (offset, input, hint) = (self.hint_offset, self.pop(1), self.frequency);
+        self.finish(Exit::Split(Split { offset, input, cases, arms, hint }));
     }
 
     fn branch_table(&mut self, table: &BrTable<'_>) {
         let entries = table.targets().map(|depth| depth.expect(VALIDATED)).chain([table.default()]);
         let (mut depths, mut arm_of_depth) = (Vec::new(), FxHashMap::default());
-        let cases: std::sync::Arc<[u32]> = entries
-            .map(|depth| {
+        let mut counters = Vec::new();
+        let cases: Arc<[u32]> = entries
+            .enumerate()
+            .map(|(entry, depth)| {
                 *arm_of_depth.entry(depth).or_insert_with(|| {
+                    counters.push(self.counter(entry));
                     depths.push(depth);
                     depths.len() as u32 - 1
                 })
@@ -231,6 +246,7 @@ impl Decoder<'_> {
             .collect();
         if let [depth] = depths[..] {
             self.pop(1);
+            self.count(counters[0]);
             return self.branch(depth);
         }
         let mut totals = vec![0_u64; depths.len()];
@@ -239,10 +255,9 @@ impl Decoder<'_> {
             totals[arm as usize] = totals[arm as usize].saturating_add(count);
         }
         let edges: Vec<_> = depths.iter().map(|&depth| self.edge(depth)).collect();
-        let (input, arms) = (self.pop(1), counted_arms(&edges, &totals));
-        self.finish(Exit::Split(Split { input, cases: Some(cases), arms, hint: self.frequency }));
-        for (edge, depth) in edges.into_iter().zip(depths) {
-            self.fill_edge(edge, depth);
+        self.finish_with_split(Some(cases), counted_arms(&edges, &totals));
+        for ((edge, depth), counter) in edges.into_iter().zip(depths).zip(counters) {
+            self.fill_edge(edge, depth, counter);
         }
     }
 }

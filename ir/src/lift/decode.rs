@@ -14,6 +14,7 @@ pub(super) const VALIDATED: &str = "the module was validated";
 
 pub(super) struct Decoder<'a> {
     pub module: &'a Module,
+    pub function: u32,
     pub hints: &'a FunctionHints,
     pub code: Code,
     pub stack: Vec<Type>,
@@ -39,6 +40,7 @@ pub(super) fn decode(module: &Module, function: u32, frame_states: bool) -> Code
     }
     let mut decoder = Decoder {
         module,
+        function,
         hints: module.hints.function(function),
         code: Code {
             variable_count: locals.len() as u32,
@@ -56,6 +58,7 @@ pub(super) fn decode(module: &Module, function: u32, frame_states: bool) -> Code
     };
     let entry = decoder.new_block();
     decoder.start(entry);
+    decoder.count(decoder.counter(0));
     let mut reader = body.get_operators_reader().expect(VALIDATED);
     let is_hinted = !decoder.hints.is_empty();
     while !reader.eof() {
@@ -81,8 +84,9 @@ impl Decoder<'_> {
     }
 
     fn operator(&mut self, operator: &Operator<'_>) {
-        if self.block.is_none() {
-            return self.skip(operator);
+        let Some(block) = self.block else { return self.skip(operator) };
+        if !matches!(operator, Operator::Loop { .. } | Operator::Else | Operator::End) {
+            self.code.blocks[block].start.get_or_insert(self.hint_offset);
         }
         match *operator {
             Operator::LocalGet { local_index } => {
@@ -191,7 +195,9 @@ impl Decoder<'_> {
 
     pub fn call_indirect(&mut self, table: u32, type_index: u32) {
         let type_index = self.module.canonical_type(type_index);
-        self.call(Op::CallIndirect(IndirectCall { table, type_index }));
+        let call = IndirectCall { table, type_index };
+        self.count_callee(call);
+        self.call(Op::CallIndirect(call));
     }
 
     fn operation(

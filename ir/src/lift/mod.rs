@@ -7,12 +7,15 @@
 mod code;
 mod control;
 mod decode;
+mod instrument;
 mod memory;
 mod operators;
+mod outline;
 
 use wasmparser::FuncType;
 
 use self::code::{Code, Exit, Instruction, Operation, Split};
+pub(crate) use self::outline::{Ending, Outline, outline};
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Assembler, Variable};
 use crate::{BlockId, Flow, Graph, Groups, Module, NodeId, Nodes, Op, Position, Role, Type, When};

@@ -48,7 +48,7 @@ impl From<wasmparser::Error> for ModuleError {
 }
 
 /// A flaw that does not stop a module from running.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Warning {
     /// A hint section could not be read, so none of its hints apply.
     #[error("{0}; its hints are ignored")]

@@ -20,9 +20,10 @@ pub use items::{
 use wasmparser::{BinaryReader, FuncType, FunctionBody};
 
 use crate::hints::Hints;
+use crate::profile::{CounterLayout, TooManyCounters};
 
 /// A valid module and its bytes. Index spaces are whole: imported items come first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Module {
     /// The function types.
     pub types: Vec<FuncType>,
@@ -51,6 +52,7 @@ pub struct Module {
     /// What was ignored while reading the module.
     pub warnings: Vec<Warning>,
     canonical_types: Vec<u32>,
+    counters: Option<CounterLayout>,
     bytes: Vec<u8>,
 }
 
@@ -64,6 +66,21 @@ impl Module {
         constants::find_constant_globals(&mut module, &uses);
         constants::find_constant_tables(&mut module, &uses);
         Ok(module)
+    }
+
+    /// A copy whose code will count what it does. It has no hints, and no table is constant, since
+    /// the runtime looks up the callees to count.
+    pub fn instrumented(&self) -> Result<Self, TooManyCounters> {
+        let counters = Some(CounterLayout::new(self)?);
+        let mut copy =
+            Self { counters, hints: Hints::default(), warnings: Vec::new(), ..self.clone() };
+        copy.tables.iter_mut().for_each(|table| table.constant = None);
+        Ok(copy)
+    }
+
+    /// The counters of an [instrumented](Self::instrumented) module.
+    pub fn counters(&self) -> Option<&CounterLayout> {
+        self.counters.as_ref()
     }
 
     /// The binary that the module was read from. Its length fits a `u32`.

@@ -122,6 +122,14 @@ impl Emitter<'_> {
         self.builder.ins().store(TRUSTED, value, address, offset);
     }
 
+    pub(super) fn count(&mut self, counter: u32) {
+        let offset = self.environment.layout.scratch() + (counter * types::I64.bytes()) as i32;
+        let context = self.context();
+        let old = self.builder.ins().load(types::I64, TRUSTED, context, offset);
+        let new = self.builder.ins().iadd_imm_s(old, 1);
+        self.builder.ins().store(TRUSTED, new, context, offset);
+    }
+
     fn read_trusted(&mut self, node: NodeId, address: Value, offset: i32) -> Value {
         match self.uses.is_widened(node) {
             true => self.builder.ins().uload32(TRUSTED, address, offset),

@@ -122,6 +122,7 @@ impl Emitter<'_> {
             Op::WriteField(offset) => return self.write_field(node, offset),
             Op::Call(function) => return self.call(node, function),
             Op::CallAddress(type_index) => return self.call_address(node, type_index),
+            Op::Count(counter) => return self.count(counter),
             Op::Checkpoint => return,
             Op::Load(access) => self.load(node, access),
             Op::GlobalGet(index) => self.global_get(node, index),

@@ -2,8 +2,9 @@
 
 use std::mem::offset_of;
 
+use sealift_ir::profile::CounterLayout;
 use sealift_ir::{IndirectCall, NodeId, Nodes, Op, Probability, Relation, Sign, TrapCause, Type};
-use sealift_runtime::abi::{ContextLayout, FunctionRecord};
+use sealift_runtime::abi::{Builtin, ContextLayout, FunctionRecord};
 
 use super::Snippet;
 use crate::ConstantTableEntry;
@@ -20,6 +21,11 @@ impl Snippet<'_> {
         let node = self.graph.append(Op::CallAddress(call.type_index), Type::Void, &inputs);
         let results = (0..).zip(module.types[call.type_index as usize].results());
         results.map(|(index, &ty)| self.graph.pin(Op::Result(index), ty.into(), &[node])).collect()
+    }
+
+    pub(super) fn count_callee(&mut self, call: IndirectCall) -> Nodes {
+        self.delegate(Builtin::CountCallee, &[call.table, call.type_index, CounterLayout::CALLEES]);
+        Nodes::new()
     }
 
     /// The context and code of the function in a table's slot.

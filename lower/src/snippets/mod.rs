@@ -32,6 +32,7 @@ pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>) {
 fn build(op: Op, mut snippet: Snippet<'_>) -> Template {
     let results = match op {
         Op::CallIndirect(call) => snippet.call_indirect(call),
+        Op::CountCallee(call) => snippet.count_callee(call),
         Op::MemorySize(memory) => snippet.memory_size(memory),
         Op::MemoryGrow(memory) => snippet.memory_grow(memory),
         Op::MemoryCopy(to, from) => snippet.memory_copy(to, from),

@@ -26,11 +26,15 @@ pub enum Builtin {
     ElemDrop,
     /// `(context, function)`: a reference to the function.
     FunctionRef,
+    /// `(context, table, type, pairs, slot, counter)`: counts the function in the slot, if it is
+    /// the instance's own and has the type. The counts are `pairs` of a function index and its
+    /// calls, from the `u64` at index `counter` of the scratch area on.
+    CountCallee,
 }
 
 impl Builtin {
     /// Every builtin, in the order of its discriminant.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::MoveBytes,
         Self::FillBytes,
         Self::MemoryGrow,
@@ -42,5 +46,6 @@ impl Builtin {
         Self::TableInit,
         Self::ElemDrop,
         Self::FunctionRef,
+        Self::CountCallee,
     ];
 }

@@ -83,6 +83,11 @@ impl Store {
         Ok(Global(self.id.wrap(index)))
     }
 
+    /// The store's instances, oldest first, including any that trapped while they were made.
+    pub fn instances(&self) -> impl Iterator<Item = Instance> {
+        self.instances.iter().map(|instance| Instance(self.id.wrap(instance.index)))
+    }
+
     /// The export of an instance that is called `name`.
     pub fn export(&self, instance: Instance, name: &str) -> Option<Extern> {
         let instance = self.instance(instance);
