@@ -32,7 +32,7 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub(super) fn new(flow: &Flow) -> Self {
+    pub(crate) fn new(flow: &Flow) -> Self {
         let headers: Vec<_> =
             flow.order().iter().copied().filter(|&block| !flow.latches(block).is_empty()).collect();
         let enclosing = enclosing_headers(flow, &headers);
@@ -120,16 +120,21 @@ fn enclosing_headers(flow: &Flow, headers: &[BlockId]) -> BlockMap<PackedOption<
     }
     let mut collapsed = UnionFind::<u32>::new(flow.block_count());
     let mut outermost: Vec<_> = (0..flow.block_count()).map(BlockId::new).collect();
+    // The sources of a loop's other entries, which may belong to a loop around it.
+    let mut side_entries = BlockMap::<Vec<BlockId>>::new();
     let mut pending = Vec::new();
     for &header in headers.iter().rev() {
         pending.extend(flow.latches(header));
         while let Some(BlockId(block)) = pending.pop() {
             let member = outermost[collapsed.find_mut(block) as usize];
-            if member != header && flow.descends_from(member, header) {
+            if !flow.descends_from(member, header) {
+                side_entries[header].push(member);
+            } else if member != header {
                 enclosing[member] = header.into();
                 collapsed.union(member.0, header.0);
                 outermost[collapsed.find_mut(header.0) as usize] = header;
                 pending.extend(flow.predecessors(member));
+                pending.append(&mut side_entries[member]);
             }
         }
     }
