@@ -61,9 +61,17 @@ fn hinted_frequencies(graph: &Graph, cfg: &Cfg) -> BlockMap<f64> {
     let mut hinted = BlockMap::with_default(1.0);
     for &block in cfg.order() {
         let own = hint(graph, cfg.last(block)).or(hint(graph, cfg.first(block)));
-        hinted[block] = own.or(cfg.dominator(block).map(|above| hinted[above])).unwrap_or(1.0);
+        hinted[block] = own.or_else(|| Some(hinted[block_above(cfg, block)?])).unwrap_or(1.0);
     }
     hinted
+}
+
+/// The nearest dominator outside the loops that were left on the way to `block`.
+fn block_above(cfg: &Cfg, block: BlockId) -> Option<BlockId> {
+    let loops = cfg.loops();
+    let before_loop = |&above: &BlockId| cfg.dominator(loops[loops.innermost(above)?].header);
+    std::iter::successors(cfg.dominator(block), before_loop)
+        .find(|&above| !loops.is_exit(above, block))
 }
 
 struct Estimator<'a> {
