@@ -108,6 +108,13 @@ impl Verifier<'_> {
                 };
                 self.require(is_sound, node, "has probabilities that do not add up")?;
             }
+            Role::Jumps => {
+                let merge = graph.next(node);
+                for &phi in merge.map_or(&[][..], |merge| graph.pinned(merge)) {
+                    let has_value = cfg.end_index(block) < graph.phi_values(phi).len();
+                    self.require(has_value, phi, "lacks a value for some end")?;
+                }
+            }
             _ => {}
         }
         if matches!(graph.op(node), Op::Merge | Op::LoopBegin) {
@@ -122,8 +129,8 @@ impl Verifier<'_> {
                 self.require(fits, end, "is the wrong kind of jump for its merge")?;
             }
             for &phi in graph.pinned(node) {
-                let complete = graph.phi_values(phi).len() == ends.len();
-                self.require(complete, phi, "lacks a value for some end")?;
+                let fits = graph.phi_values(phi).len() <= ends.len();
+                self.require(fits, phi, "has more values than its merge has ends")?;
             }
         }
         Ok(())
