@@ -12,6 +12,8 @@ pub mod profile;
 mod schedule;
 mod ssa;
 mod stamp;
+#[cfg(test)]
+mod tests;
 mod text;
 mod verify;
 
