@@ -45,8 +45,5 @@ fn main() {
     let launcher = directory.join(target).join("release").join(LAUNCHER);
     println!("cargo::rustc-env=SEALIFT_LAUNCHER={}", launcher.display());
     println!("cargo::rerun-if-changed={}", manifest.display());
-    println!(
-        "cargo::rerun-if-changed={}",
-        manifest.with_file_name("src").display()
-    );
+    println!("cargo::rerun-if-changed={}", manifest.with_file_name("src").display());
 }
