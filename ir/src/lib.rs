@@ -9,6 +9,7 @@ mod lift;
 mod module;
 mod probability;
 pub mod profile;
+mod resume;
 mod schedule;
 mod ssa;
 mod stamp;
@@ -20,7 +21,8 @@ mod verify;
 pub use copy::{Plan, Template};
 pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, Loops};
 pub use graph::*;
-pub use lift::{LiftOptions, callee_type, lift};
+pub use lift::{Checkpoints, LiftOptions, callee_type, lift};
+pub use resume::{Body, FrameLayout, ResumePoint};
 pub use module::{
     ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Memory,
     Module, ModuleError, SegmentMode, Table, Warning,

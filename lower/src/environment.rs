@@ -6,7 +6,7 @@ use cranelift_codegen::ir::{
     MemFlagsData, Signature, TrapCode, Type, UserExternalName, Value, types,
 };
 use cranelift_codegen::isa::CallConv;
-use sealift_ir::Module;
+use sealift_ir::{Body, Module};
 use sealift_runtime::abi::{
     ContextLayout, FIXED_CONTEXT, HOST_STACK_HEADROOM, Placement, TrapKind,
 };
@@ -36,6 +36,7 @@ impl<'a> Environment<'a> {
         scratch_bytes: u32,
     ) -> Self {
         let layout = ContextLayout {
+            functions: module.functions.len() as u32,
             imported_functions: module.imported_functions,
             memories: module.memories.len() as u32,
             tables: module.tables.len() as u32,
@@ -50,6 +51,15 @@ impl<'a> Environment<'a> {
         let context = (self.placement == Placement::Relative).then_some(POINTER);
         let params = context.into_iter().chain(ty.params().iter().copied().map(value_type));
         signature(CallConv::Tail, params, ty.results().iter().copied().map(value_type))
+    }
+
+    /// The signature of one body of a function.
+    pub fn body_signature(&self, function: u32, body: Body) -> Signature {
+        let ty = self.module.function_type(function);
+        match body {
+            Body::Main => self.signature(ty),
+            _ => self.signature(&FuncType::new([ValType::I64], ty.results().iter().copied())),
+        }
     }
 
     /// The signature of a builtin.
@@ -73,11 +83,11 @@ impl<'a> Environment<'a> {
         }
     }
 
-    /// Lets `caller` call the module's function `index` directly. Each call of this makes a new
+    /// Lets `caller` call a body of function `index` directly. Each call of this makes a new
     /// reference, so keep it for further calls.
-    pub fn import_function(&self, caller: &mut Function, index: u32) -> FuncRef {
-        let signature = caller.import_signature(self.signature(self.module.function_type(index)));
-        let name = Symbol::Function(index).declare(caller);
+    pub fn import_function(&self, caller: &mut Function, index: u32, body: Body) -> FuncRef {
+        let signature = caller.import_signature(self.body_signature(index, body));
+        let name = Symbol::Function(index, body).declare(caller);
         caller.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
     }
 }
@@ -115,29 +125,29 @@ pub fn probe_host_stack(cursor: &mut FuncCursor<'_>) {
 /// Something in the code image whose address the linker supplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol {
-    /// The code of a function; for an import, its thunk.
-    Function(u32),
+    /// The code of a function's body; for an import, its thunk.
+    Function(u32, Body),
     /// The [`ConstantTableEntry`] array of a table.
     ConstantTable(u32),
 }
 
 impl Symbol {
-    const FUNCTIONS: u32 = 0;
-    const CONSTANT_TABLES: u32 = 1;
+    /// A body's namespace is its number, and the tables' comes after those.
+    const BODIES: [Body; 3] = [Body::Main, Body::Generic, Body::Reentry];
+    const CONSTANT_TABLES: u32 = Self::BODIES.len() as u32;
 
     /// The symbol that `name` stands for, if any.
     pub fn from_name(name: &UserExternalName) -> Option<Self> {
         match name.namespace {
-            Self::FUNCTIONS => Some(Self::Function(name.index)),
             Self::CONSTANT_TABLES => Some(Self::ConstantTable(name.index)),
-            _ => None,
+            body => Some(Self::Function(name.index, *Self::BODIES.get(body as usize)?)),
         }
     }
 
     /// The name by which Cranelift knows the symbol.
     pub fn name(self) -> UserExternalName {
         match self {
-            Self::Function(index) => UserExternalName::new(Self::FUNCTIONS, index),
+            Self::Function(index, body) => UserExternalName::new(body as u32, index),
             Self::ConstantTable(index) => UserExternalName::new(Self::CONSTANT_TABLES, index),
         }
     }

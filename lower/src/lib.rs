@@ -1,5 +1,6 @@
 //! Sealift's lowering from the graph to Cranelift IR.
 
+mod deoptimize;
 mod emit;
 mod environment;
 mod placement;
@@ -7,9 +8,10 @@ mod snippets;
 mod thunks;
 
 use cranelift_codegen::ir::Function;
-use sealift_ir::Position;
+use sealift_ir::{Body, Position, ResumePoint};
 use sealift_passes::Optimizer;
 
+pub use deoptimize::Exits;
 pub use environment::{
     ConstantTableEntry, Environment, POINTER, Symbol, probe_host_stack, trap_code, trap_kind,
     value_type,
@@ -20,28 +22,36 @@ pub use thunks::{entry_thunk, import_thunk};
 pub struct Lowered {
     /// The positions that the instructions' source locations are indices into.
     pub positions: Vec<Position>,
+    /// What its deoptimizing exits need.
+    pub exits: Exits,
     /// The dumps that were asked for.
     pub dump: String,
 }
 
-/// Optimizes a defined function and builds its Cranelift IR in the empty function `out`.
+/// Optimizes one body of a defined function and builds its Cranelift IR in the empty function
+/// `out`. A generic body resumes at `points`, which are sorted.
 pub fn lower_function(
     environment: &Environment<'_>,
     optimizer: &Optimizer<'_>,
     function: u32,
+    body: Body,
+    points: &[ResumePoint],
     out: &mut Function,
 ) -> Lowered {
-    let mut compilation = optimizer.optimize(function);
-    snippets::expand(&mut compilation.graph, environment);
+    let mut compilation = optimizer.optimize(function, body, points);
+    let (graph, failing_guards) = (&mut compilation.graph, optimizer.options.failing_guards);
+    snippets::expand(graph, environment);
+    let expander = deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
+    let exits = expander.expand(function, body);
     compilation.finish_step("snippets");
 
     let schedule = placement::schedule(&compilation.graph);
     compilation.record("schedule", |graph| schedule.to_text(graph));
 
-    out.signature = environment.signature(environment.module.function_type(function));
+    out.signature = environment.body_signature(function, body);
     emit::emit(environment, &compilation.graph, &schedule, out);
     compilation.record("clif", |_| out.to_string());
 
     let positions = compilation.graph.positions().values().copied().collect();
-    Lowered { positions, dump: compilation.dump }
+    Lowered { positions, exits, dump: compilation.dump }
 }

@@ -9,12 +9,13 @@
 //! ```
 
 use cranelift_entity::EntitySet;
-use sealift_ir::{BlockId, Cfg, Graph, Kind, NodeId, Op, Role};
+use sealift_ir::{BlockId, Cfg, Graph, Kind, NodeId, Op, Role, When};
 
 use crate::canonicalize::apply_decisions;
 use crate::pipeline::Subject;
 
 pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+    drop_call_states(graph);
     let cfg = graph.cfg();
     let fixed: Vec<_> =
         cfg.order().iter().flat_map(|&block| graph.chain(cfg.first(block))).collect();
@@ -29,6 +30,14 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
         .map(|&block| (cfg.last(block), cfg.first(cfg.successors(block)[0])))
         .collect();
     apply_decisions(graph, &decisions);
+}
+
+/// Calls have states only for inlining and devirtualizing, which are over.
+fn drop_call_states(graph: &mut Graph) {
+    let calls = graph.nodes_of(Kind::Call).chain(graph.nodes_of(Kind::CallIndirect));
+    for call in calls.collect::<Vec<_>>() {
+        When::BOTH.into_iter().for_each(|when| graph.set_state(call, when, None));
+    }
 }
 
 fn live_nodes(graph: &Graph, fixed: &[NodeId]) -> EntitySet<NodeId> {

@@ -30,7 +30,7 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
         facts.enter(&cfg, block);
         for node in graph.chain(cfg.first(block)) {
             match graph.op(node) {
-                Op::TrapIf(_) => {
+                Op::TrapIf(_) | Op::Guard => {
                     let [condition] = graph.operands(node);
                     passed_checks.extend((facts.truth(condition) == Some(false)).then_some(node));
                     facts.learn(condition, false, MAX_CONDITION_DEPTH);

@@ -11,9 +11,9 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
-use sealift_ir::{Frequencies, Graph, Kind, NodeId, Nodes, Op, Template};
+use sealift_ir::{Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
 
-use crate::pipeline::Subject;
+use crate::pipeline::{Mode, Subject};
 
 /// How much code one cycle saved per call of the function is worth.
 const SIZE_PER_CYCLE: f64 = 2.0;
@@ -21,12 +21,15 @@ const SIZE_PER_CYCLE: f64 = 2.0;
 const CONSTANT_ARGUMENT_CYCLES: f64 = 3.0;
 /// Beyond this size the call is a small part of the callee's time, however often it runs.
 const MAX_SIZE: f64 = 120.0;
+/// With counts, how much code it is worth to save one cycle for each branch of the whole program.
+const PROFILED_SIZE: f64 = 50_000.0;
+const MAX_PROFILED_SIZE: f64 = 400.0;
 /// The limit for calls that are hinted to be always optimized.
 const MAX_FORCED_SIZE: f64 = 4000.0;
 /// A function may grow by this much, and by its own size as well.
 const GROWTH: f64 = 300.0;
-/// The growth that even forced and free inlining stays within.
-const MAX_GROWTH: f64 = 20_000.0;
+/// The growth that even forced, free and profiled inlining stays within.
+const MAX_GROWTH: f64 = 5000.0;
 /// Bounds the inlining of recursion, and the length of backtraces and frame states.
 const MAX_DEPTH: u32 = 8;
 /// Bodies with more bytes than this for each unit of size allowed are not even lifted.
@@ -48,6 +51,10 @@ impl Callee {
             schedule.cfg.order().iter().map(|&block| schedule.size(graph, block)).sum::<u32>();
         Self { size: size.into(), calls: call_frequencies(graph).into_iter().collect(), template }
     }
+
+    pub fn graph(&self) -> &Graph {
+        &self.template.graph
+    }
 }
 
 fn call_frequencies(graph: &Graph) -> Vec<(NodeId, f64)> {
@@ -59,7 +66,9 @@ fn call_frequencies(graph: &Graph) -> Vec<(NodeId, f64)> {
             graph.chain(cfg.first(block)).filter(|&node| graph.op(node).kind() == Kind::Call)
         {
             let hinted = graph.hint(call).and_then(Frequency::per_call);
-            calls.push((call, hinted.unwrap_or(frequencies[block])));
+            // A hint is rounded down to a power of two; within that, the probabilities know better.
+            let derived = frequencies[block];
+            calls.push((call, hinted.map_or(derived, |least| derived.clamp(least, 2.0 * least))));
         }
     }
     calls
@@ -88,7 +97,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let budget = GROWTH + graph.node_count() as f64 / 2.0;
     let mut growth = 0.0;
     while let Some(candidate) = queue.pop() {
-        let callee = subject.optimizer.callee(candidate.callee);
+        let callee = callee_for(graph, subject, candidate.call, candidate.callee);
         if growth + callee.size > budget + if candidate.ignores_budget { MAX_GROWTH } else { 0.0 } {
             continue;
         }
@@ -107,6 +116,15 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     }
 }
 
+/// A callee may speculate only where its caller could resume.
+fn callee_for<'a>(graph: &Graph, subject: Subject<'a>, call: NodeId, callee: u32) -> &'a Callee {
+    let mode = match subject.mode {
+        Mode::Speculative if graph.state(call, When::After).is_none() => Mode::Hinted,
+        mode => mode,
+    };
+    subject.optimizer.callee(callee, mode)
+}
+
 fn consider(
     graph: &Graph,
     subject: Subject<'_>,
@@ -122,22 +140,27 @@ fn consider(
     let cycles = f64::from(class.cycles) + constants.count() as f64 * CONSTANT_ARGUMENT_CYCLES;
     let call_size = f64::from(class.size) + arguments.len() as f64;
     let is_forced = graph.hint(call) == Some(Frequency::AlwaysOptimize);
+    let share = subject.optimizer.profile.share(subject.function, frequency);
+    let share = share.filter(|_| subject.mode != Mode::Generic).unwrap_or(0.0);
+    let earned = (share * cycles * PROFILED_SIZE).min(MAX_PROFILED_SIZE);
     let limit = match graph.hint(call) {
         _ if depth >= MAX_DEPTH => return None,
         Some(Frequency::NeverOptimize) => return None,
         Some(Frequency::AlwaysOptimize) => MAX_FORCED_SIZE,
-        _ => call_size + (frequency * cycles * SIZE_PER_CYCLE).min(MAX_SIZE),
+        _ => call_size + (frequency * cycles * SIZE_PER_CYCLE).min(MAX_SIZE).max(earned),
     };
-    if bytes > limit * BYTES_PER_SIZE {
+    // Pruning may leave little of a large body.
+    let may_shrink = earned > 0.0 && subject.mode == Mode::Speculative;
+    if bytes > limit * BYTES_PER_SIZE * if may_shrink { 4.0 } else { 1.0 } {
         return None;
     }
-    let size = subject.optimizer.callee(callee).size;
+    let size = callee_for(graph, subject, call, callee).size;
     (size <= limit).then(|| Candidate {
         saving_per_size: (frequency * cycles / size.max(1.0)).to_bits(),
         call,
         callee,
         depth,
         frequency: frequency.to_bits(),
-        ignores_budget: is_forced || size <= call_size,
+        ignores_budget: is_forced || size <= call_size + earned,
     })
 }

@@ -3,15 +3,20 @@
 mod canonicalize;
 mod dead_code;
 mod defer;
+mod devirtualize;
 mod eliminate_loads;
 mod estimate;
 mod fold_branches;
+mod hoist_guards;
 mod inline;
 mod loops;
 mod optimizer;
 mod options;
 mod peel_cases;
 pub mod pipeline;
+mod profile;
+mod prune;
+mod reentry;
 mod thread_jumps;
 
 pub use optimizer::{Compilation, Optimizer};

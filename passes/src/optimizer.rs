@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
-use sealift_ir::{Graph, LiftOptions, Module, lift};
+use rustc_hash::FxHashMap;
+use sealift_ir::{Body, Checkpoints, Graph, LiftOptions, Module, ResumePoint, lift};
 
-use crate::Options;
 use crate::inline::Callee;
-use crate::pipeline::{CANONICALIZE, EARLY, LATE, Pass, Subject};
+use crate::pipeline::{CANONICALIZE, EARLY, LATE, Mode, Pass, Subject};
+use crate::profile::Profile;
+use crate::{Options, reentry};
 
 /// Optimizes a module's functions, in any order and on any threads, always with the same result.
 pub struct Optimizer<'a> {
@@ -14,7 +16,10 @@ pub struct Optimizer<'a> {
     pub module: &'a Module,
     /// What users asked for.
     pub options: &'a Options,
-    callees: Vec<OnceLock<Box<Callee>>>,
+    pub(crate) profile: Profile,
+    /// Each function as it is inlined, in each mode.
+    callees: Vec<[OnceLock<Box<Callee>>; 3]>,
+    constant_slots: OnceLock<FxHashMap<(u32, u32), u32>>,
 }
 
 /// A function on its way through the compiler.
@@ -24,40 +29,106 @@ pub struct Compilation<'a> {
     /// The dumps that were asked for so far.
     pub dump: String,
     subject: Subject<'a>,
-    may_dump: bool,
+    /// The body to name in dumps, if there are to be any.
+    dumped_as: Option<Body>,
 }
 
 impl<'a> Optimizer<'a> {
     /// Prepares to optimize `module`.
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
-        let callees = module.functions.iter().map(|_| OnceLock::new()).collect();
-        Self { module, options, callees }
+        let callees = module.functions.iter().map(|_| Default::default()).collect();
+        let profile = Profile::new(module);
+        Self { module, options, profile, callees, constant_slots: OnceLock::new() }
     }
 
-    /// Lifts a function and runs every pass on it.
-    pub fn optimize(&self, function: u32) -> Compilation<'_> {
-        let may_dump = self.options.dump_function.as_deref().is_none_or(|wanted| {
+    /// Whether the function's main body may have guards.
+    pub fn speculates(&self, function: u32) -> bool {
+        self.may_speculate(function)
+            && (self.options.failing_guards.is_some() || self.profile.favours_speculation(function))
+    }
+
+    fn may_speculate(&self, function: u32) -> bool {
+        let is_hinted = !self.module.hints.function(function).is_empty();
+        function >= self.module.imported_functions
+            && self.options.is_enabled(crate::pipeline::SPECULATE)
+            && (is_hinted || self.options.failing_guards.is_some())
+    }
+
+    /// The points at which the function's [`Body::Reentry`] starts. With none it has no such body.
+    pub fn reentry_points(&self, function: u32) -> Vec<ResumePoint> {
+        reentry::points(self.callee(function, Mode::Speculative).graph())
+    }
+
+    /// Lifts one body of a function and runs every pass on it. A generic body resumes at `points`,
+    /// which are sorted.
+    pub fn optimize(&self, function: u32, body: Body, points: &[ResumePoint]) -> Compilation<'_> {
+        let is_wanted = self.options.dump_function.as_deref().is_none_or(|wanted| {
             self.module.function_name(function) == Some(wanted) || wanted.parse() == Ok(function)
         });
-        let mut compilation = self.start(function, may_dump);
+        let loops = if body == Body::Main { Vec::new() } else { self.reentry_points(function) };
+        let (mode, entries, reentries) = match body {
+            Body::Main if self.speculates(function) => (Mode::Speculative, &[][..], &[][..]),
+            Body::Main => (Mode::Hinted, &[][..], &[][..]),
+            Body::Generic => (Mode::Generic, points, &loops[..]),
+            Body::Reentry => (Mode::Speculative, &loops[..], &[][..]),
+        };
+        let options = LiftOptions { entries, reentries, ..self.lift_options(mode) };
+        let mut compilation = self.start(function, mode, options, is_wanted.then_some(body));
         compilation.run(LATE);
         compilation
     }
 
-    /// A function as it is inlined.
-    pub(crate) fn callee(&self, function: u32) -> &Callee {
-        let prepare = || Box::new(Callee::new(self.start(function, false).graph));
-        self.callees[function as usize].get_or_init(prepare)
+    /// A function as it is inlined into code of the given mode.
+    pub(crate) fn callee(&self, function: u32, mode: Mode) -> &Callee {
+        let mode = match mode {
+            Mode::Speculative if self.may_speculate(function) => mode,
+            Mode::Generic if !self.module.hints.function(function).is_empty() => mode,
+            _ => Mode::Hinted,
+        };
+        let lifted = || self.start(function, mode, self.lift_options(mode), None).graph;
+        self.callees[function as usize][mode as usize].get_or_init(|| Box::new(Callee::new(lifted())))
     }
 
-    fn start(&self, function: u32, may_dump: bool) -> Compilation<'_> {
-        let options = LiftOptions {
-            folds: self.options.is_enabled(CANONICALIZE),
-            frame_states: !self.module.hints.function(function).is_empty(),
+    /// The first slot of a constant table that holds `function`.
+    pub(crate) fn constant_slot(&self, table: u32, function: u32) -> Option<u32> {
+        let index = || {
+            let mut slots = FxHashMap::default();
+            for table in 0..self.module.tables.len() as u32 {
+                for (slot, entry) in (0..).zip(self.module.constant_table(table).unwrap_or_default()) {
+                    if let &Some(function) = entry {
+                        slots.entry((table, function)).or_insert(slot);
+                    }
+                }
+            }
+            slots
         };
+        self.constant_slots.get_or_init(index).get(&(table, function)).copied()
+    }
+
+    fn lift_options(&self, mode: Mode) -> LiftOptions<'static> {
+        LiftOptions {
+            folds: self.options.is_enabled(CANONICALIZE),
+            trusts_profile: mode != Mode::Generic,
+            checkpoints: match (mode, self.options.failing_guards) {
+                (Mode::Speculative, None) => Checkpoints::WhereUnseen,
+                (Mode::Speculative, Some(_)) => Checkpoints::Everywhere,
+                _ => Checkpoints::Nowhere,
+            },
+            entries: &[],
+            reentries: &[],
+        }
+    }
+
+    fn start(
+        &self,
+        function: u32,
+        mode: Mode,
+        options: LiftOptions<'_>,
+        dumped_as: Option<Body>,
+    ) -> Compilation<'_> {
         let graph = lift(self.module, function, options);
-        let subject = Subject { optimizer: self, function };
-        let mut compilation = Compilation { graph, dump: String::new(), subject, may_dump };
+        let subject = Subject { optimizer: self, function, mode };
+        let mut compilation = Compilation { graph, dump: String::new(), subject, dumped_as };
         compilation.finish_step("lift");
         compilation.run(EARLY);
         compilation
@@ -86,11 +157,12 @@ impl Compilation<'_> {
 
     /// Adds `text` to the dump, if the step called `name` is to be dumped.
     pub fn record(&mut self, name: &str, text: impl FnOnce(&Graph) -> String) {
-        let Subject { optimizer, function } = self.subject;
-        if self.may_dump && optimizer.options.is_dumped(name) {
+        let Subject { optimizer, function, .. } = self.subject;
+        if let Some(body) = self.dumped_as.filter(|_| optimizer.options.is_dumped(name)) {
             let title = optimizer.module.function_name(function).unwrap_or_default();
+            let body = if body == Body::Main { String::new() } else { format!(" ({body:?})") };
             let text = text(&self.graph);
-            self.dump += &format!("function {function} {title:?} after {name}\n{text}\n");
+            self.dump += &format!("function {function} {title:?}{body} after {name}\n{text}\n");
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What users may change about the pipeline.
 
-use crate::pipeline::{STAGES, pass_names};
+use std::num::NonZeroU32;
+
+use crate::pipeline::{SPECULATE, STAGES, pass_names};
 
 /// Which passes run, and which are dumped.
 #[derive(Clone, Debug, Default)]
@@ -9,6 +11,8 @@ pub struct Options {
     dumped: Vec<&'static str>,
     /// Limits dumps to the function with this name or index.
     pub dump_function: Option<String>,
+    /// For testing deoptimization: puts guards everywhere, and makes one in so many fail.
+    pub failing_guards: Option<NonZeroU32>,
 }
 
 /// A name that is not in the table of passes.
@@ -22,7 +26,7 @@ pub struct UnknownPass {
 impl Options {
     /// Turns a pass off.
     pub fn disable(&mut self, name: &str) -> Result<(), UnknownPass> {
-        self.disabled.push(find(name, pass_names().collect())?);
+        self.disabled.push(find(name, pass_names().chain([SPECULATE]).collect())?);
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use sealift_ir::Graph;
 
 use crate::{
-    Optimizer, canonicalize, dead_code, defer, eliminate_loads, estimate, fold_branches, inline,
-    loops, peel_cases, thread_jumps,
+    Optimizer, canonicalize, dead_code, defer, devirtualize, eliminate_loads, estimate, fold_branches, hoist_guards, inline,
+    loops, peel_cases, prune, thread_jumps,
 };
 
 /// One optimization.
@@ -19,6 +19,18 @@ pub struct Pass {
 pub(crate) struct Subject<'a> {
     pub optimizer: &'a Optimizer<'a>,
     pub function: u32,
+    pub mode: Mode,
+}
+
+/// How far a graph relies on the profile.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// It has frame states, and may leave out what was never seen.
+    Speculative,
+    /// It favours what was seen, but handles everything.
+    Hinted,
+    /// It ignores the profile, which has proved wrong.
+    Generic,
 }
 
 const fn pass(name: &'static str, run: fn(&mut Graph, Subject<'_>)) -> Pass {
@@ -28,11 +40,16 @@ const fn pass(name: &'static str, run: fn(&mut Graph, Subject<'_>)) -> Pass {
 /// The pass whose name also stands for the rewrite rules that apply whenever a value is made.
 pub(crate) const CANONICALIZE: &str = "canonicalize";
 
+/// No pass, but turned off like one: without it no graph has frame states, and so none has guards.
+pub(crate) const SPECULATE: &str = "speculate";
+
 /// What a function goes through on its own. Callees are inlined as they come out of this.
 pub const EARLY: &[Pass] = &[
+    pass("prune", prune::run),
     pass("thread-jumps", thread_jumps::run),
     pass(CANONICALIZE, canonicalize::run),
     pass("estimate", estimate::run),
+    pass("devirtualize", devirtualize::run),
 ];
 
 /// What follows for a function that gets code of its own.
@@ -42,6 +59,7 @@ pub const LATE: &[Pass] = &[
     pass("eliminate-loads", eliminate_loads::run),
     pass("fold-branches", fold_branches::run),
     pass(CANONICALIZE, canonicalize::run),
+    pass("hoist-guards", hoist_guards::run),
     pass("dead-code", dead_code::run),
     pass("unroll", loops::unroll::run),
     pass("peel-cases", peel_cases::run),

@@ -5,6 +5,7 @@
 
 use std::slice;
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use crate::abi::Builtin;
 use crate::callee_counts;
@@ -25,6 +26,7 @@ pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::n
         Builtin::ElemDrop => elem_drop as *const (),
         Builtin::FunctionRef => function_ref as *const (),
         Builtin::CountCallee => count_callee as *const (),
+        Builtin::NoteFailure => note_failure as *const (),
     } as usize)
 });
 
@@ -121,4 +123,13 @@ extern "C" fn count_callee(
     let pairs =
         unsafe { slice::from_raw_parts_mut(counters.add(counter as usize).cast(), pairs as usize) };
     callee_counts::count(pairs, function);
+}
+
+extern "C" fn note_failure(code: Running, function: u32) {
+    let InstanceState { failures, context, .. } = code.instance();
+    if failures.note(function, Instant::now()) {
+        let flag = context.field(context.layout.gave_up_speculating(function));
+        // SAFETY: the field is an aligned `u32`, and no reference to it is ever held.
+        unsafe { flag.cast::<u32>().write(1) };
+    }
 }

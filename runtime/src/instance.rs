@@ -8,6 +8,7 @@ use crate::abi::{ContextLayout, FunctionRecord, Slot};
 use crate::artifact::{ConstExpr, ConstOp};
 use crate::context::Context;
 use crate::memory::LinearMemory;
+use crate::speculation::Failures;
 use crate::table::{ReferenceTable, span};
 
 /// An instance. Compiled code points into it, so it never moves, and it lives as long as its store.
@@ -24,6 +25,7 @@ pub(crate) struct InstanceState {
     /// The memory exported as `memory`, on which host functions work.
     pub(crate) exported_memory: Option<Rc<LinearMemory>>,
     pub(crate) records: FunctionRecords,
+    pub(crate) failures: Failures,
     pub(crate) dropped_elements: Vec<Cell<bool>>,
     pub(crate) dropped_data: Vec<Cell<bool>>,
 }

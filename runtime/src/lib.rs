@@ -17,6 +17,7 @@ mod linker;
 mod memory;
 mod module;
 mod printable;
+mod speculation;
 mod store;
 mod symbols;
 mod sys;

@@ -1,6 +1,7 @@
 //! The options of every subcommand that compiles.
 
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use sealift::{Compilation, Options, PassOptions, Placement};
@@ -19,6 +20,9 @@ pub struct CompilerOptions {
     /// Print the graph of only the function with this name or index
     #[arg(long, value_name = "NAME", requires = "dump_after")]
     dump_function: Option<String>,
+    /// Test deoptimization: put guards everywhere and make every Nth one fail
+    #[arg(long, value_name = "N")]
+    fail_guards: Option<NonZeroU32>,
 }
 
 impl CompilerOptions {
@@ -28,6 +32,7 @@ impl CompilerOptions {
         self.disable_pass.iter().try_for_each(|name| passes.disable(name))?;
         self.dump_after.iter().try_for_each(|name| passes.dump_after(name))?;
         passes.dump_function.clone_from(&self.dump_function);
+        passes.failing_guards = self.fail_guards;
         Ok(passes)
     }
 

@@ -8,8 +8,8 @@ use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, Function, SourceLoc};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
-use sealift_ir::Module;
-use sealift_lower::{Environment, Symbol, entry_thunk, import_thunk, lower_function};
+use sealift_ir::{Body, Module, ResumePoint};
+use sealift_lower::{Environment, Exits, Symbol, entry_thunk, import_thunk, lower_function};
 use sealift_passes::Optimizer;
 
 use crate::CompileError;
@@ -18,8 +18,8 @@ use crate::sites::Sites;
 /// A piece of code that is compiled by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Unit {
-    /// A defined function, or an imported one's thunk.
-    Function(u32),
+    /// A body of a defined function, or an imported one's thunk.
+    Function(u32, Body),
     /// The entry thunk of a canonical type.
     EntryThunk(u32),
 }
@@ -28,7 +28,7 @@ impl Unit {
     /// The symbol by which other code refers to the unit; only the host calls an entry thunk.
     pub fn symbol(self) -> Option<Symbol> {
         match self {
-            Self::Function(index) => Some(Symbol::Function(index)),
+            Self::Function(index, body) => Some(Symbol::Function(index, body)),
             Self::EntryThunk(_) => None,
         }
     }
@@ -36,14 +36,14 @@ impl Unit {
     /// The size of the unit's Wasm code, which predicts the time to compile it.
     pub fn body_size(self, module: &Module) -> usize {
         match self {
-            Self::Function(index) => module.body(index).map_or(0, |body| body.as_bytes().len()),
+            Self::Function(index, _) => module.body(index).map_or(0, |body| body.as_bytes().len()),
             Self::EntryThunk(_) => 0,
         }
     }
 
     fn describe(self, module: &Module) -> String {
         match self {
-            Self::Function(index) => match module.function_name(index) {
+            Self::Function(index, _) => match module.function_name(index) {
                 Some(name) => format!("function {index} ({name:?})"),
                 None => format!("function {index}"),
             },
@@ -58,6 +58,7 @@ pub(crate) struct Code {
     pub alignment: u32,
     pub relocations: Vec<Relocation>,
     pub sites: Sites,
+    pub exits: Exits,
     pub dump: String,
 }
 
@@ -65,7 +66,7 @@ impl Code {
     /// The functions that the code refers to, once per reference.
     pub fn callees(&self) -> impl Iterator<Item = Unit> {
         self.relocations.iter().filter_map(|relocation| match relocation.target {
-            Symbol::Function(index) => Some(Unit::Function(index)),
+            Symbol::Function(index, body) => Some(Unit::Function(index, body)),
             Symbol::ConstantTable(_) => None,
         })
     }
@@ -87,10 +88,10 @@ pub(crate) struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    /// Compiles `unit`, reusing the allocations of `context`.
-    pub fn generate(&self, unit: Unit, context: &mut Context) -> Result<Code, CompileError> {
+    /// Compiles `unit`, reusing the allocations of `context`. A generic body resumes at `points`.
+    pub fn generate(&self, unit: Unit, points: &[ResumePoint], context: &mut Context) -> Result<Code, CompileError> {
         // The register allocator reports its limits by panicking.
-        let reason = match panic::catch_unwind(AssertUnwindSafe(|| self.emit(unit, context))) {
+        let reason = match panic::catch_unwind(AssertUnwindSafe(|| self.emit(unit, points, context))) {
             Ok(Ok(code)) => return Ok(code),
             Ok(Err(CodegenError::Verifier(errors))) => format!("invalid Cranelift IR: {errors}"),
             Ok(Err(error)) => error.to_string(),
@@ -102,7 +103,7 @@ impl Generator<'_> {
         Err(CompileError::Codegen { unit: unit.describe(self.environment.module), reason })
     }
 
-    fn emit(&self, unit: Unit, context: &mut Context) -> Result<Code, CodegenError> {
+    fn emit(&self, unit: Unit, points: &[ResumePoint], context: &mut Context) -> Result<Code, CodegenError> {
         let (environment, module) = (self.environment, self.environment.module);
         context.clear();
         let function = &mut context.func;
@@ -112,29 +113,30 @@ impl Generator<'_> {
         let mut source = None;
         match unit {
             Unit::EntryThunk(ty) => entry_thunk(environment, &module.types[ty as usize], function),
-            Unit::Function(index) if index < module.imported_functions => {
+            Unit::Function(index, _) if index < module.imported_functions => {
                 import_thunk(environment, index, function);
             }
-            Unit::Function(index) => {
+            Unit::Function(index, body) => {
                 source =
-                    Some((index, lower_function(environment, self.optimizer, index, function)));
+                    Some((index, lower_function(environment, self.optimizer, index, body, points, function)));
             }
         }
 
         context.compile(self.isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
         let buffer = context.take_compiled_code().expect("it has just been compiled").buffer;
         let relocations = buffer.relocs().iter().map(|reloc| relocation(&context.func, reloc));
-        let (sites, dump) = match source {
+        let (sites, exits, dump) = match source {
             Some((index, lowered)) => {
-                (Sites::of_function(&buffer, module, index, &lowered.positions), lowered.dump)
+                (Sites::of_function(&buffer, module, index, &lowered.positions), lowered.exits, lowered.dump)
             }
-            None => (Sites::of_thunk(&buffer), String::new()),
+            None => (Sites::of_thunk(&buffer), Exits::default(), String::new()),
         };
         Ok(Code {
             bytes: buffer.data().to_vec(),
             alignment: buffer.alignment,
             relocations: relocations.collect::<Result<_, _>>()?,
             sites,
+            exits,
             dump,
         })
     }

@@ -1,7 +1,7 @@
 //! Restates a module in the runtime's terms, which do not depend on the compiler's.
 
 use rustc_hash::FxHashMap;
-use sealift_ir::{self as ir, Module, SegmentMode};
+use sealift_ir::{self as ir, Body, Module, SegmentMode};
 use sealift_lower::Environment;
 use sealift_runtime::artifact::{
     ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
@@ -26,7 +26,7 @@ pub(crate) fn module_info(
     let entry_thunk = |index| image.start(Unit::EntryThunk(module.canonical_type(index)));
     let function = |(index, function): (u32, &ir::Function)| FunctionInfo {
         type_index: function.type_index,
-        code_offset: image.start(Unit::Function(index)).unwrap_or(NO_CODE),
+        code_offset: image.start(Unit::Function(index, Body::Main)).unwrap_or(NO_CODE),
     };
     let memory =
         |memory: &ir::Memory| MemoryType { limits: limits(memory.ty.initial, memory.ty.maximum) };

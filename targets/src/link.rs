@@ -7,7 +7,7 @@ use cranelift_codegen::TextSectionBuilder;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::TargetIsa;
 use rustc_hash::FxHashMap;
-use sealift_ir::Module;
+use sealift_ir::{Body, Module};
 use sealift_ir::hints::Priority;
 use sealift_lower::{ConstantTableEntry, Symbol};
 use sealift_runtime::artifact::{FunctionSymbol, SourceMap};
@@ -76,8 +76,8 @@ pub(crate) fn link(
 /// Functions with a priority hint come first, hottest first, so that they share pages.
 fn layout_rank(module: &Module, unit: Unit) -> impl Ord + use<> {
     let priority = match unit {
-        Unit::Function(index) => module.hints.function(index).priority,
-        Unit::EntryThunk(_) => None,
+        Unit::Function(_, Body::Generic) | Unit::EntryThunk(_) => None,
+        Unit::Function(index, _) => module.hints.function(index).priority,
     };
     let hinted_rank =
         priority.map(|hint| (hint.optimization.unwrap_or(Priority::RUN_ONCE), hint.compilation));
@@ -129,7 +129,7 @@ impl Linker<'_> {
             let type_index = self.module.functions[function as usize].type_index;
             let entry = ConstantTableEntry {
                 ty: ConstantTableEntry::type_tag(self.module, type_index),
-                code: self.extents[&Unit::Function(function)].start as i32 - start as i32,
+                code: self.extents[&Unit::Function(function, Body::Main)].start as i32 - start as i32,
             };
             self.text.write(offset, &entry.to_bytes());
         }
@@ -139,7 +139,7 @@ impl Linker<'_> {
         let Self { module, mut text, mut source_map, extents, .. } = self;
         let symbol = |index| FunctionSymbol {
             name: module.function_name(index).map(Into::into),
-            code: extents.get(&Unit::Function(index)).cloned().unwrap_or_default(),
+            code: extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default(),
         };
         source_map.functions = (0..module.functions.len() as u32).map(symbol).collect();
         Image { code: text.finish(&mut ControlPlane::default()), source_map, extents }

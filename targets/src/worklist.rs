@@ -1,15 +1,16 @@
 //! Compiles, in parallel, just the code that a module needs.
 //!
 //! Which functions are needed shows only as their callers are compiled: one that is inlined at all
-//! its call sites, or called only from dead code, is never referred to.
+//! its call sites, or called only from dead code, is never referred to. A generic body needs to
+//! know every point at which it resumes, so it waits until all speculative code is done.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::sync::{Mutex, MutexGuard};
 
 use cranelift_codegen::Context;
 use rayon::Scope;
 use rustc_hash::FxHashSet;
-use sealift_ir::Module;
+use sealift_ir::{Body, Module, ResumePoint};
 
 use crate::CompileError;
 use crate::codegen::{Code, Generator, Unit};
@@ -26,20 +27,28 @@ pub(crate) fn compile_needed(
     let roots = roots(module);
     let eager = (0..module.functions.len() as u32)
         .filter(|&index| module.is_reachable(index))
-        .map(Unit::Function)
-        .filter(|unit| unit.body_size(module) >= EAGER_BODY_SIZE);
+        .map(|index| Unit::Function(index, Body::Main))
+        .filter(|&unit| unit.body_size(module) >= EAGER_BODY_SIZE || is_speculative(generator, unit));
 
     let worklist = Worklist { generator, state: Mutex::default() };
-    rayon::scope(|scope| worklist.request(scope, roots.iter().copied().chain(eager)));
+    rayon::scope(|scope| worklist.request(scope, &mut worklist.state(), roots.iter().copied().chain(eager)));
     let finished = std::mem::take(&mut worklist.state().finished);
     referenced_from(roots, finished)
+}
+
+fn is_speculative(generator: &Generator<'_>, unit: Unit) -> bool {
+    match unit {
+        Unit::Function(index, Body::Main) => generator.optimizer.speculates(index),
+        Unit::Function(_, body) => body == Body::Reentry,
+        Unit::EntryThunk(_) => false,
+    }
 }
 
 /// The escaping functions, and the thunks through which the host calls them.
 fn roots(module: &Module) -> Vec<Unit> {
     let escaping = (0..).zip(&module.functions).filter(|(_, function)| function.escapes);
     let units = escaping.flat_map(|(index, function)| {
-        [Unit::Function(index), Unit::EntryThunk(module.canonical_type(function.type_index))]
+        [Unit::Function(index, Body::Main), Unit::EntryThunk(module.canonical_type(function.type_index))]
     });
     units.collect()
 }
@@ -67,8 +76,10 @@ struct Worklist<'a> {
 #[derive(Default)]
 struct State {
     requested: FxHashSet<Unit>,
-    /// Requested units that no thread has started, by body size.
-    waiting: BinaryHeap<(usize, Unit)>,
+    /// Requested units that no thread has started: the speculative ones first, then by body size.
+    waiting: BinaryHeap<(bool, usize, Unit)>,
+    unfinished_speculative: usize,
+    resume_points: BTreeMap<u32, BTreeSet<ResumePoint>>,
     finished: BTreeMap<Unit, Result<Code, CompileError>>,
     /// At most one per thread, and freed with the worklist, unlike thread-local ones.
     idle_contexts: Vec<Context>,
@@ -81,22 +92,50 @@ impl Worklist<'_> {
 
     /// Spawns a task for each new unit. Tasks are not tied to units: each takes the largest that
     /// is waiting when it starts, whichever order rayon runs them in.
-    fn request<'s>(&'s self, scope: &Scope<'s>, units: impl Iterator<Item = Unit>) {
-        let mut state = self.state();
+    fn request<'s>(&'s self, scope: &Scope<'s>, state: &mut State, units: impl Iterator<Item = Unit>) {
         for unit in units {
             if state.requested.insert(unit) {
-                state.waiting.push((unit.body_size(self.generator.environment.module), unit));
+                let speculates = is_speculative(self.generator, unit);
+                state.unfinished_speculative += usize::from(speculates);
+                state.waiting.push((speculates, unit.body_size(self.generator.environment.module), unit));
                 scope.spawn(|scope| self.compile_largest(scope));
             }
         }
     }
 
     fn compile_largest<'s>(&'s self, scope: &Scope<'s>) {
-        let (_, unit) = self.state().waiting.pop().expect("there is a unit for each task");
-        let mut context = self.state().idle_contexts.pop().unwrap_or_else(Context::new);
-        let result = self.generator.generate(unit, &mut context);
-        self.state().idle_contexts.push(context);
-        self.request(scope, result.iter().flat_map(Code::callees));
-        self.state().finished.insert(unit, result);
+        let mut state = self.state();
+        let (speculates, _, unit) = state.waiting.pop().expect("there is a unit for each task");
+        let mut context = state.idle_contexts.pop().unwrap_or_else(Context::new);
+        let points = match unit {
+            Unit::Function(index, Body::Generic) => Vec::from_iter(state.resume_points[&index].iter().copied()),
+            _ => Vec::new(),
+        };
+        drop(state);
+
+        let result = self.generator.generate(unit, &points, &mut context);
+        let code = result.as_ref().ok();
+        let resumed = code.map_or(&[][..], |code| &code.exits.resume_points);
+        let reentered: Vec<_> = BTreeSet::from_iter(resumed.iter().map(|&(function, _)| function))
+            .into_iter()
+            .filter(|&function| !self.generator.optimizer.reentry_points(function).is_empty())
+            .map(|function| Unit::Function(function, Body::Reentry))
+            .collect();
+
+        let state = &mut *self.state();
+        state.idle_contexts.push(context);
+        for &(function, point) in resumed {
+            state.resume_points.entry(function).or_default().insert(point);
+        }
+        let callees = code.into_iter().flat_map(Code::callees);
+        let callees = callees.filter(|unit| !matches!(unit, Unit::Function(_, Body::Generic)));
+        self.request(scope, state, callees.chain(reentered));
+        state.unfinished_speculative -= usize::from(speculates);
+        if speculates && state.unfinished_speculative == 0 {
+            let generic = state.resume_points.keys().map(|&index| Unit::Function(index, Body::Generic));
+            let generic: Vec<_> = generic.collect();
+            self.request(scope, state, generic.into_iter());
+        }
+        state.finished.insert(unit, result);
     }
 }

@@ -161,7 +161,7 @@ impl Source<'_> {
 
     fn copy_into(self, target: &mut Graph, arguments: &[NodeId], site: Option<NodeId>) -> Copied {
         let flow = self.flow(site.is_some());
-        let phis = self.variables(&flow).solve(&flow, |_| false).phis;
+        let phis = self.variables(&flow).solve(&flow, false).phis;
         let site_position = site.and_then(|site| target.position(site));
         let first_position = target.positions().len();
         for position in self.graph.positions().values() {
@@ -245,8 +245,6 @@ impl Copier<'_> {
                     }
                     self.assembler.jump(self.source.exit());
                 }
-                // A callee cannot resume if its caller cannot.
-                _ if source.op(node) == Op::Checkpoint && self.lacks_caller_state() => {}
                 _ => self.fixed_node(node),
             }
         }
@@ -300,23 +298,31 @@ impl Copier<'_> {
         }
     }
 
-    fn lacks_caller_state(&self) -> bool {
-        self.site.is_some_and(|site| self.assembler.graph.state(site, When::After).is_none())
-    }
-
-    /// Copies a node's states. Those of a callee gain the call's state as their outermost frame.
     fn copy_states(&mut self, node: NodeId, copy: NodeId) {
-        let source = self.source.graph;
         for when in When::BOTH {
-            let state = source.state(node, when).filter(|_| !self.lacks_caller_state());
-            let Some(state) = state else { continue };
-            let caller = self.site.and_then(|site| self.assembler.graph.state(site, When::After));
-            let frames: Nodes = source.frames(state).collect();
-            let state = frames.iter().rev().fold(caller, |caller, &frame| {
-                let values = self.inputs(frame);
-                Some(self.assembler.graph.add_state(source.op(frame), &values, caller))
-            });
+            let state = self.source.graph.state(node, when).map(|state| self.state(state));
             self.assembler.graph.set_state(copy, when, state);
         }
+    }
+
+    /// The states of a callee gain that of the call as their caller; a snippet's are its site's.
+    fn state(&mut self, state: NodeId) -> NodeId {
+        let (source, site) = (self.source.graph, self.site);
+        let site_state = |target: &Graph, when| {
+            site.map(|site| target.state(site, when).expect("a copy with states needs its site's"))
+        };
+        if let Op::SiteState(when) = source.op(state) {
+            let (results, target) = (self.inputs(state), &mut *self.assembler.graph);
+            let own = site_state(target, when).expect("only a snippet refers to its site");
+            let values = [target.inputs(own), &results].concat();
+            return target.add_state(target.op(own), &values, target.state(own, When::Before));
+        }
+        let frames: Nodes = source.frames(state).collect();
+        let outermost = site_state(self.assembler.graph, When::After);
+        let innermost = frames.iter().rev().fold(outermost, |caller, &frame| {
+            let values = self.inputs(frame);
+            Some(self.assembler.graph.add_state(source.op(frame), &values, caller))
+        });
+        innermost.expect("a state has a frame")
     }
 }

@@ -26,6 +26,11 @@ impl<T: Copy> Groups<T> {
         Self { starts, items }
     }
 
+    /// Whether `key` is below the bound on keys.
+    pub fn has(&self, key: u32) -> bool {
+        key as usize + 2 < self.starts.len()
+    }
+
     /// The items with this key.
     #[inline]
     pub fn get(&self, key: u32) -> &[T] {

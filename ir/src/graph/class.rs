@@ -58,7 +58,7 @@ pub struct Input {
 }
 
 /// Which of a node's two frame states is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum When {
     /// The state in which the node starts. A frame state keeps its caller's state here.
     Before,

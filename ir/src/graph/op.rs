@@ -4,10 +4,10 @@
 //! marked `list` stands for any number of nodes. Arithmetic takes its width and lanes from the
 //! node's type.
 
-use super::class::{Edge, Effects, Input, NodeClass, Places, Role, Traits};
+use super::class::{Edge, Effects, Input, NodeClass, Places, Role, Traits, When};
 use super::operands::{Access, CaseTable, Half, IndirectCall, Relation, Sign, TrapCause};
 use super::types::Type;
-use crate::Probability;
+use crate::{Body, Probability};
 
 macro_rules! node_table {
     ($(
@@ -123,8 +123,6 @@ node_table! {
     Trap(TrapCause) [] Exits, PLAIN, EXITS, 0, 1;
     /// Traps if the condition holds.
     TrapIf(TrapCause) [condition: Condition] Fixed, SIMPLIFIES, EXITS, 1, 1;
-    /// A place where the function could resume: a loop's header, or a path that was never seen.
-    Checkpoint [before: State] Fixed, PLAIN, PURE, 0, 0;
     /// What remains of a node that was removed or replaced.
     Deleted [] Pinned, PLAIN, PURE, 0, 0;
 
@@ -136,8 +134,33 @@ node_table! {
     Phi [merge: Association, values: Value list] Pinned, PLAIN, PURE, 0, 0;
     /// One of a call's results.
     Result(u32) [call: Association] Pinned, PLAIN, PURE, 0, 0;
-    /// A function and one of its resume points, with the live locals and the operand stack there.
+
+    // Speculation.
+
+    /// A function and one of its blocks, with the live locals and the operand stack at its start.
     FrameState(u32, u32) [values: Value list, before: State] State, PLAIN, PURE, 0, 0;
+    /// In a snippet, a state of the node that it replaces.
+    SiteState(When) [results: Value list] State, PLAIN, PURE, 0, 0;
+    /// A place where the function could resume: a loop's header, or at a path that was never seen.
+    Checkpoint [before: State] Fixed, PLAIN, PURE, 0, 0;
+    /// Resumes generic code if the condition holds.
+    Guard [fails: Condition, before: State] Fixed, SIMPLIFIES, EXITS, 1, 2;
+    /// A guard that fails only when guards are made to, for testing.
+    FailingGuard [before: State] Fixed, PLAIN, EXITS, 0, 0;
+    /// Resumes generic code.
+    Deoptimize [before: State] Exits, PLAIN, EXITS, 0, 2;
+    /// In generic code, resumes speculative code unless the function has given up on it.
+    Reenter [before: State] Fixed, PLAIN, EXITS, 2, 2;
+    /// Reports that a frame of the function was resumed.
+    NoteFailure(u32) [] Fixed, SNIPPET | CALLS, EXITS, 60, 6;
+    /// Whether a slot of the table holds the function.
+    TableHolds(u32, u32) [slot: Value] Fixed, SNIPPET, READS_INSTANCE, 14, 14;
+    /// Resumes generic code unless a slot of the table holds the function.
+    ExpectInTable(u32, u32) [slot: Value, before: State] Fixed, SNIPPET, READS_TABLE, 14, 14;
+    /// Runs a stored frame of the function to its end.
+    CallGeneric(u32) [frame: Value] Fixed, CALLS, ANYTHING, 10, 2;
+    /// Leaves for another body of the function, which takes up a stored frame.
+    TailCall(Body, u32) [frame: Value] Exits, PLAIN, ANYTHING, 4, 4;
 
     // Arithmetic.
 
@@ -346,6 +369,8 @@ node_table! {
     Context [] Floating, PLAIN, PURE, 0, 0;
     /// The host address of a memory's first byte.
     MemoryBase(u32) [] Floating, PLAIN, PURE, 4, 1;
+    /// The host address of a function's code.
+    FunctionAddress(u32) [] Floating, PLAIN, PURE, 1, 1;
     /// The host address of a constant table.
     TableAddress(u32) [] Floating, PLAIN, PURE, 1, 1;
     /// Reads the runtime's data, at an offset from a host address.

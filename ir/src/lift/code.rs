@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Variable, Variables};
-use crate::{BlockId, Flow, Op, Type};
+use crate::{BlockId, Flow, Op, ResumePoint, Type};
 
 pub(super) struct Code {
     pub locals: Vec<Type>,
@@ -29,6 +29,8 @@ pub(super) struct Block {
     pub hint: Option<Frequency>,
     /// The types on the operand stack at the start, if the code is to have frame states.
     pub stack: SmallVec<[Type; 8]>,
+    /// The offset of the instruction after which the block starts.
+    pub preceding_offset: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -80,7 +82,37 @@ pub(super) struct Split {
     pub hint: Option<Frequency>,
 }
 
+impl Exit {
+    pub fn redirect(&mut self, old: BlockId, new: BlockId) {
+        let redirect = |target: &mut BlockId| *target = if *target == old { new } else { *target };
+        match self {
+            Self::Jump(target) => redirect(target),
+            Self::Split(split) => split.arms.iter_mut().for_each(|arm| redirect(&mut arm.target)),
+            Self::Leave(_) | Self::Unused => {}
+        }
+    }
+}
+
+impl Split {
+    pub fn new(input: Variable, cases: Option<Arc<[u32]>>, arms: SmallVec<[Arm; 2]>) -> Self {
+        Self { input, cases, arms, hint: None }
+    }
+}
+
 impl Code {
+    /// The block of the function's first instruction. The entry block is empty and leads to it.
+    pub const FIRST_BLOCK: u32 = 1;
+
+    pub fn block_at(point: ResumePoint) -> BlockId {
+        BlockId::from_u32(point.block.max(Self::FIRST_BLOCK))
+    }
+
+    /// The type of a variable that is live at the start of a block.
+    pub fn type_at(&self, block: BlockId, variable: Variable) -> Type {
+        let slot = || self.blocks[block].stack[variable as usize - self.locals.len()];
+        self.locals.get(variable as usize).copied().unwrap_or_else(slot)
+    }
+
     pub fn flow(&self) -> Flow {
         let mut edges = Vec::new();
         for (id, block) in &self.blocks {

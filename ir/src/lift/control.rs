@@ -105,7 +105,7 @@ impl Decoder<'_> {
         self.finish(Exit::Jump(header));
         self.start(header);
         self.code.blocks[header].start = Some(self.hint_offset);
-        self.code.blocks[header].hint = self.hints.frequency(self.hint_offset);
+        self.code.blocks[header].hint = self.frequency_hint();
         let frame = self.open(ty);
         (frame.is_loop, frame.label) = (true, Some(header));
     }
@@ -209,9 +209,13 @@ impl Decoder<'_> {
         self.count(self.counter(1));
     }
 
+    fn counts(&self) -> Option<&[u64]> {
+        self.hints.counts(self.hint_offset).filter(|_| self.trusts_profile)
+    }
+
     fn finish_with_if(&mut self, if_true: BlockId, if_false: BlockId) {
-        let likely = self.hints.branch(self.hint_offset);
-        let arms = match (self.hints.counts(self.hint_offset), likely) {
+        let likely = self.hints.branch(self.hint_offset).filter(|_| self.trusts_profile);
+        let arms = match (self.counts(), likely) {
             // Counts yield to a branch hint that someone changed.
             (Some(&[yes, no]), _) if likely.is_none_or(|likely| likely == (yes >= no)) => {
                 counted_arms(&[if_true, if_false], &[yes, no])
@@ -249,8 +253,9 @@ impl Decoder<'_> {
             self.count(counters[0]);
             return self.branch(depth);
         }
+        self.start_resumable_block();
         let mut totals = vec![0_u64; depths.len()];
-        let counts = self.hints.counts(self.hint_offset).filter(|all| all.len() == cases.len());
+        let counts = self.counts().filter(|all| all.len() == cases.len());
         for (&arm, &count) in cases.iter().zip(counts.unwrap_or_default()) {
             totals[arm as usize] = totals[arm as usize].saturating_add(count);
         }

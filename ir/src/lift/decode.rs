@@ -5,7 +5,7 @@ use wasmparser::Operator;
 
 use super::code::{Block, Code, Exit, Instruction, Operation};
 use super::control::Frame;
-use super::operators;
+use super::{LiftOptions, operators};
 use crate::hints::{Frequency, FunctionHints};
 use crate::ssa::Variable;
 use crate::{BlockId, IndirectCall, Module, Op, Relation, Sign, Type, When};
@@ -26,11 +26,12 @@ pub(super) struct Decoder<'a> {
     pub hint_offset: u32,
     /// The frequency hint in force.
     pub frequency: Option<Frequency>,
+    pub trusts_profile: bool,
     frame_states: bool,
 }
 
-/// Decodes a defined function. With `frame_states`, a block starts wherever a node needs one.
-pub(super) fn decode(module: &Module, function: u32, frame_states: bool) -> Code {
+/// Decodes a defined function. If there are to be frame states, a block starts at each.
+pub(super) fn decode(module: &Module, function: u32, options: LiftOptions<'_>) -> Code {
     let body = module.body(function).expect("the function is defined");
     let ty = module.function_type(function);
     let mut locals: Vec<Type> = ty.params().iter().map(|&ty| ty.into()).collect();
@@ -51,13 +52,15 @@ pub(super) fn decode(module: &Module, function: u32, frame_states: bool) -> Code
         stack: Vec::new(),
         frames: vec![Frame::function(module.functions[function as usize].type_index)],
         block: None,
-        offset: 0,
+        offset: body.range().start as u32,
         hint_offset: 0,
         frequency: None,
-        frame_states,
+        trusts_profile: options.trusts_profile,
+        frame_states: options.has_frame_states(),
     };
     let entry = decoder.new_block();
     decoder.start(entry);
+    decoder.start_next_block();
     decoder.count(decoder.counter(0));
     let mut reader = body.get_operators_reader().expect(VALIDATED);
     let is_hinted = !decoder.hints.is_empty();
@@ -74,8 +77,14 @@ pub(super) fn decode(module: &Module, function: u32, frame_states: bool) -> Code
 }
 
 impl Decoder<'_> {
+    /// The hint on the current operator. Without trust in the profile, only orders count.
+    pub fn frequency_hint(&self) -> Option<Frequency> {
+        let hint = self.hints.frequency(self.hint_offset);
+        hint.filter(|hint| self.trusts_profile || hint.per_call().is_none())
+    }
+
     fn note_frequency(&mut self, operator: &Operator<'_>) {
-        let Some(hint) = self.hints.frequency(self.hint_offset) else { return };
+        let Some(hint) = self.frequency_hint() else { return };
         self.frequency = Some(hint);
         // A hint on a loop is about its header, not the block before it.
         if let Some(block) = self.block.filter(|_| !matches!(operator, Operator::Loop { .. })) {
@@ -223,11 +232,22 @@ impl Decoder<'_> {
     }
 
     fn start_block_for_state(&mut self, op: Op, when: When) {
-        if self.frame_states && op.class().takes_state(when) {
-            let next = self.new_block();
-            self.finish(Exit::Jump(next));
-            self.start(next);
+        if op.class().takes_state(when) {
+            self.start_resumable_block();
         }
+    }
+
+    /// Makes this a place that a frame state can refer to, if there are to be any.
+    pub fn start_resumable_block(&mut self) {
+        if self.frame_states {
+            self.start_next_block();
+        }
+    }
+
+    fn start_next_block(&mut self) {
+        let next = self.new_block();
+        self.finish(Exit::Jump(next));
+        self.start(next);
     }
 
     pub fn assign(&mut self, to: Variable, from: Variable) {
@@ -267,6 +287,7 @@ impl Decoder<'_> {
     pub fn start(&mut self, id: BlockId) {
         let block = &mut self.code.blocks[id];
         block.instructions.start = self.code.instructions.len();
+        block.preceding_offset = self.offset;
         if self.frame_states {
             block.stack = self.stack.as_slice().into();
         }

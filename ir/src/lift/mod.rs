@@ -8,6 +8,7 @@ mod code;
 mod control;
 mod decode;
 mod instrument;
+mod entries;
 mod memory;
 mod operators;
 mod outline;
@@ -16,37 +17,83 @@ use wasmparser::FuncType;
 
 use self::code::{Code, Exit, Instruction, Operation, Split};
 pub(crate) use self::outline::{Ending, Outline, outline};
+use self::entries::Entries;
 use crate::hints::Frequency;
-use crate::ssa::{Arm, Assembler, Variable};
-use crate::{BlockId, Flow, Graph, Groups, Module, NodeId, Nodes, Op, Position, Role, Type, When};
+use crate::ssa::{Arm, Assembler, Solution, Variable};
+use crate::{BlockId, Flow, Graph, Groups, Module, NodeId, Nodes, Op, Position, ResumePoint, Role, Type, When};
+
+/// Where a graph gets `Checkpoint`s. With any, its nodes get their frame states too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checkpoints {
+    /// The graph is not for speculating.
+    Nowhere,
+    /// At loop headers, and where a branch leads to a path that was never seen.
+    WhereUnseen,
+    /// At loop headers and all branches.
+    Everywhere,
+}
 
 /// How to lift.
 #[derive(Clone, Copy, Debug)]
-pub struct LiftOptions {
+pub struct LiftOptions<'a> {
     /// Whether rewrite rules apply to the graph's values.
     pub folds: bool,
-    /// Whether nodes get the frame states that speculation needs.
-    pub frame_states: bool,
+    /// Whether to heed what hints say about probabilities and frequencies.
+    pub trusts_profile: bool,
+    /// Where the graph can be given guards.
+    pub checkpoints: Checkpoints,
+    /// If there are any, the graph takes the address of a stored frame as its only parameter, and
+    /// resumes at the one of these that the frame names. They are sorted.
+    pub entries: &'a [ResumePoint],
+    /// The headers of the loops that get a `Reenter`. This needs `entries`.
+    pub reentries: &'a [ResumePoint],
+}
+
+impl LiftOptions<'_> {
+    fn has_frame_states(&self) -> bool {
+        self.checkpoints != Checkpoints::Nowhere || !self.entries.is_empty()
+    }
 }
 
 /// The graph of a function that `module` defines.
-pub fn lift(module: &Module, function: u32, options: LiftOptions) -> Graph {
-    let code = decode::decode(module, function, options.frame_states);
-    let flow = code.flow();
-    let solution = code.variables(&flow).solve(&flow, |_| options.frame_states);
-    let parameters = module.function_type(function).params().iter().map(|&ty| ty.into());
-    let mut graph = Graph::new(parameters, options.folds);
+pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
+    let mut code = decode::decode(module, function, options);
+    let mut flow = code.flow();
+    let Solution { mut phis, live } = code.variables(&flow).solve(&flow, options.has_frame_states());
+    let declared = module.function_type(function).params();
+    let mut parameters: Vec<_> = (0..).zip(declared.iter().map(|&ty| Type::from(ty))).collect();
+    if !options.entries.is_empty() {
+        // One spare slot comes first, since a resumed call's argument may lie above the stack.
+        let frame = code.variable_count + 1;
+        code.variable_count = frame + 3;
+        let parameter_count = declared.len() as u32;
+        let mut entries = Entries { module, code: &mut code, parameter_count, live: &live, frame };
+        entries.offer_reentry(&flow, options.reentries);
+        let is_generic = options.checkpoints == Checkpoints::Nowhere;
+        entries.resume_at(options.entries, is_generic.then_some(function));
+        flow = code.flow();
+        phis = code.variables(&flow).solve(&flow, false).phis;
+        parameters = vec![(frame, Type::I64)];
+    }
+    let mut graph = Graph::new(parameters.iter().map(|&(_, ty)| ty), options.folds);
     graph.reserve(code.instructions.len() / 2 + code.blocks.len() * 2);
-    let assembler = Assembler::new(&mut graph, &flow, code.variable_count as usize, solution.phis);
-    let live = options.frame_states.then_some(&solution.live);
-    Lifter { module, function, code: &code, flow: &flow, live, assembler }.build();
+    let mut assembler = Assembler::new(&mut graph, &flow, code.variable_count as usize, phis);
+    for (local, &ty) in (0..).zip(&code.locals).skip(declared.len()) {
+        let zero = assembler.graph.constant(ty, 0);
+        assembler.set(local, zero);
+    }
+    for (index, &(variable, _)) in parameters.iter().enumerate() {
+        assembler.set(variable, assembler.graph.parameters()[index]);
+    }
+    let checkpoints = options.checkpoints;
+    Lifter { module, function, code: &code, flow: &flow, checkpoints, live: &live, assembler }.build();
     graph
 }
 
 /// The type of the function that `op` calls, if it is a call of Wasm code.
 pub fn callee_type(module: &Module, op: Op) -> Option<&FuncType> {
     match op {
-        Op::Call(function) => Some(module.function_type(function)),
+        Op::Call(function) | Op::CallGeneric(function) => Some(module.function_type(function)),
         Op::CallIndirect(call) => Some(&module.types[call.type_index as usize]),
         Op::CallAddress(type_index) => Some(&module.types[type_index as usize]),
         _ => None,
@@ -58,25 +105,21 @@ struct Lifter<'a> {
     function: u32,
     code: &'a Code,
     flow: &'a Flow,
-    /// The variables that are live at each block's start, if there are to be frame states.
-    live: Option<&'a Groups<Variable>>,
+    checkpoints: Checkpoints,
+    /// The variables that are live at each decoded block's start, if there are to be frame states.
+    live: &'a Groups<Variable>,
     assembler: Assembler<'a>,
 }
 
 impl Lifter<'_> {
     fn build(mut self) {
         let code = self.code;
-        for (local, &ty) in code.locals.iter().enumerate() {
-            let graph = &mut *self.assembler.graph;
-            let parameter = graph.parameters().get(local).copied();
-            let value = parameter.unwrap_or_else(|| graph.constant(ty, 0));
-            self.assembler.set(local as Variable, value);
-        }
         while let Some(id) = self.assembler.next_block(|header| code.blocks[header].hint) {
-            if !self.flow.latches(id).is_empty() {
+            let block = &code.blocks[id];
+            let switches = matches!(&block.exit, Exit::Split(split) if split.cases.is_some());
+            if switches || !self.flow.latches(id).is_empty() {
                 self.checkpoint(id);
             }
-            let block = &code.blocks[id];
             for instruction in &code.instructions[block.instructions.clone()] {
                 match instruction {
                     &Instruction::Move { to, from } => {
@@ -109,11 +152,15 @@ impl Lifter<'_> {
         graph.set_position(node, Some(position));
         graph.set_hint(node, hint);
         // The decoder starts a block before and after such nodes, where they need a state.
-        if self.live.is_some() && class.takes_state(When::Before) {
+        let speculates = self.checkpoints != Checkpoints::Nowhere;
+        if speculates && class.takes_state(When::Before) {
             self.attach_state(node, When::Before, block, Variable::MAX);
         }
-        if self.live.is_some() && class.takes_state(When::After) {
+        if speculates && class.takes_state(When::After) {
             self.attach_state(node, When::After, self.flow.successors(block)[0], first);
+        }
+        if op == Op::Reenter {
+            self.attach_state(node, When::Before, self.flow.successors(block)[0], Variable::MAX);
         }
         if let Some(callee) = callee_type(self.module, op) {
             for (index, &ty) in (0..).zip(callee.results()) {
@@ -137,7 +184,8 @@ impl Lifter<'_> {
         let input = self.assembler.get(split.input);
         for (begin, arm) in self.assembler.split(op, input, split.hint, &arms) {
             self.assembler.graph.move_after(begin);
-            if arm.hint.is_some_and(Frequency::is_never_seen) {
+            let is_unseen = op == Op::If && arm.hint.is_some_and(Frequency::is_never_seen);
+            if is_unseen || self.checkpoints == Checkpoints::Everywhere {
                 self.checkpoint(arm.target);
             }
             self.assembler.jump(arm.target);
@@ -145,7 +193,8 @@ impl Lifter<'_> {
     }
 
     fn checkpoint(&mut self, block: BlockId) {
-        if self.live.is_some() {
+        // The blocks of the entries are no places in the function.
+        if self.checkpoints != Checkpoints::Nowhere && self.live.has(block.as_u32()) {
             let checkpoint = self.assembler.graph.append(Op::Checkpoint, Type::Void, &[]);
             self.attach_state(checkpoint, When::Before, block, Variable::MAX);
         }
@@ -161,7 +210,7 @@ impl Lifter<'_> {
 
     /// Gives `node` the state that resumes at `block`, of the live variables below `limit`.
     fn attach_state(&mut self, node: NodeId, when: When, block: BlockId, limit: Variable) {
-        let Some(live) = self.live else { return };
+        let live = self.live;
         let variables = live.get(block.as_u32()).iter().take_while(|&&variable| variable < limit);
         let values: Nodes = variables.map(|&variable| self.assembler.get(variable)).collect();
         let op = Op::FrameState(self.function, block.as_u32());

@@ -28,7 +28,7 @@ struct Access {
 pub(crate) struct Solution {
     /// Those that are live at the block's start and may arrive there with different values.
     pub phis: Groups<Variable>,
-    /// Those that are live at the block's start, where that was asked for.
+    /// Those that are live at the block's start, if that was asked for.
     pub live: Groups<Variable>,
 }
 
@@ -54,7 +54,7 @@ impl Variables {
         }
     }
 
-    pub fn solve(&self, flow: &Flow, wants_liveness: impl Fn(BlockId) -> bool) -> Solution {
+    pub fn solve(&self, flow: &Flow, wants_liveness: bool) -> Solution {
         let count = self.last_access.len();
         let (reads, writes) = (Groups::new(count, &self.reads), Groups::new(count, &self.writes));
         let frontiers = dominance_frontiers(flow);
@@ -69,7 +69,7 @@ impl Variables {
             pending.extend(reads.get(variable));
             while let Some(block) = pending.pop() {
                 if std::mem::replace(&mut is_live[block], variable) != variable {
-                    if wants_liveness(block) {
+                    if wants_liveness {
                         live.push((block.as_u32(), variable));
                     }
                     let passes_through = |&&from: &&BlockId| is_written[from] != variable;

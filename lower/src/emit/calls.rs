@@ -1,22 +1,26 @@
 //! Emits calls.
 
 use cranelift_codegen::ir::{Inst, InstBuilder, MemFlagsData, Value};
-use sealift_ir::NodeId;
+use sealift_ir::{Body, NodeId};
 use sealift_runtime::abi::{ContextLayout, Placement};
 
 use super::Emitter;
 use crate::{POINTER, probe_host_stack};
 
 impl Emitter<'_> {
-    pub(super) fn call(&mut self, node: NodeId, function: u32) {
-        let import = || self.environment.import_function(self.builder.func, function);
-        let callee = *self.functions.entry(function).or_insert_with(import);
+    pub(super) fn call(&mut self, node: NodeId, function: u32, body: Body) {
+        let import = || self.environment.import_function(self.builder.func, function, body);
+        let callee = *self.functions.entry((function, body)).or_insert_with(import);
         let mut arguments = self.stored_values(self.graph.inputs(node));
         if self.environment.placement == Placement::Relative {
             arguments.insert(0, self.context());
         }
-        let call = self.builder.ins().call(callee, &arguments);
-        self.define_results(node, call);
+        if self.graph.role(node).ends_block() {
+            self.builder.ins().return_call(callee, &arguments);
+        } else {
+            let call = self.builder.ins().call(callee, &arguments);
+            self.define_results(node, call);
+        }
     }
 
     pub(super) fn call_address(&mut self, node: NodeId, type_index: u32) {

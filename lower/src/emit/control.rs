@@ -24,7 +24,7 @@ impl Emitter<'_> {
             }
             let is_cold_edge = |&from: &BlockId| self.is_cold[from] || cfg.is_retreating(from, id);
             if graph.is_deferred(cfg.first(id))
-                || matches!(graph.op(cfg.last(id)), Op::Trap(_))
+                || matches!(graph.op(cfg.last(id)), Op::Trap(_) | Op::TailCall(..))
                 || cfg.predecessors(id).iter().all(is_cold_edge)
             {
                 self.is_cold[id] = true;
@@ -57,6 +57,7 @@ impl Emitter<'_> {
             Op::If => self.branch(node, id),
             Op::Switch(table) => self.switch(node, id, table),
             Op::Trap(cause) => _ = self.builder.ins().trap(trap_code(cause)),
+            Op::TailCall(body, function) => self.call(node, function, body),
             Op::Return => {
                 let results = self.stored_values(self.graph.inputs(node));
                 self.builder.ins().return_(&results);

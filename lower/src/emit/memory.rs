@@ -9,7 +9,8 @@ use crate::POINTER;
 
 /// Guest accesses may be unaligned, and the guard pages make them trap.
 const GUEST: MemFlagsData = MemFlagsData::new().with_endianness(ir::Endianness::Little);
-const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+/// The runtime's data is always there, but the values in a stored frame are not aligned.
+const TRUSTED: MemFlagsData = MemFlagsData::new().with_notrap();
 
 impl Emitter<'_> {
     fn starts_at_context(&self, memory: u32) -> bool {

@@ -14,10 +14,10 @@ use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData, SourceLoc, V
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
-use sealift_ir::{BlockId, BlockMap, Cfg, Graph, NodeId, NodeMap, Op, Role, Schedule, Type};
+use sealift_ir::{BlockId, BlockMap, Body, Cfg, Graph, NodeId, NodeMap, Op, Role, Schedule, Type};
 
 use self::uses::Uses;
-use crate::Environment;
+use crate::{Environment, Symbol};
 
 /// The Cranelift values that stand for one node.
 #[derive(Clone, Copy, Default)]
@@ -39,7 +39,7 @@ struct Emitter<'a> {
     /// The forms of values that were computed again, to be restored when that goes out of scope.
     shadowed: Vec<(BlockId, NodeId, Forms)>,
     memory_bases: FxHashMap<u32, Value>,
-    functions: FxHashMap<u32, ir::FuncRef>,
+    functions: FxHashMap<(u32, Body), ir::FuncRef>,
 }
 
 /// Fills `out`, which has only its signature so far.
@@ -120,7 +120,8 @@ impl Emitter<'_> {
             Op::Store(access) => return self.store(node, access),
             Op::GlobalSet(index) => return self.global_set(node, index),
             Op::WriteField(offset) => return self.write_field(node, offset),
-            Op::Call(function) => return self.call(node, function),
+            Op::Call(function) => return self.call(node, function, Body::Main),
+            Op::CallGeneric(function) => return self.call(node, function, Body::Generic),
             Op::CallAddress(type_index) => return self.call_address(node, type_index),
             Op::Count(counter) => return self.count(counter),
             Op::Checkpoint => return,
@@ -137,9 +138,8 @@ impl Emitter<'_> {
         match self.graph.op(node) {
             Op::Context => self.context(),
             Op::MemoryBase(memory) => self.memory_base(memory),
-            Op::TableAddress(table) => {
-                crate::Symbol::ConstantTable(table).address(&mut self.builder.cursor())
-            }
+            Op::TableAddress(table) => Symbol::ConstantTable(table).address(&mut self.builder.cursor()),
+            Op::FunctionAddress(index) => Symbol::Function(index, Body::Main).address(&mut self.builder.cursor()),
             _ => self.arithmetic(node),
         }
     }

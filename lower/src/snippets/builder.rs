@@ -11,15 +11,20 @@ use crate::Environment;
 pub(super) struct Snippet<'a> {
     pub environment: &'a Environment<'a>,
     pub graph: Graph,
+    /// Whether the snippet may guard against outcomes that are rare but need no trap.
+    speculates: bool,
 }
 
 impl<'a> Snippet<'a> {
-    pub fn new(environment: &'a Environment<'a>, parameters: impl Iterator<Item = Type>) -> Self {
-        Self { environment, graph: Graph::new(parameters, true) }
+    pub fn new(environment: &'a Environment<'a>, parameters: impl Iterator<Item = Type>, speculates: bool) -> Self {
+        Self { environment, graph: Graph::new(parameters, true), speculates }
     }
 
     pub fn finish(mut self, results: &[NodeId]) -> Template {
         self.graph.append(Op::Return, Type::Void, results);
+        if let Err(error) = super::states::assign(&mut self.graph) {
+            panic!("a snippet is wrong: {error}");
+        }
         Template::new(self.graph)
     }
 
@@ -63,6 +68,11 @@ impl<'a> Snippet<'a> {
         self.graph.append(Op::TrapIf(cause), Type::Void, &[condition]);
     }
 
+    /// Resumes generic code if `fails` holds. Finishing the snippet works out where.
+    pub fn guard(&mut self, fails: NodeId) {
+        self.graph.append(Op::Guard, Type::Void, &[fails]);
+    }
+
     pub fn trap_if_zero(&mut self, value: NodeId, cause: TrapCause) {
         let is_zero = self.graph.compare_const(Relation::Eq, value, 0);
         self.trap_if(is_zero, cause);
@@ -94,9 +104,15 @@ impl<'a> Snippet<'a> {
         Nodes::new()
     }
 
-    /// [Delegates](Self::delegate) to a builtin that grows something.
+    /// [Delegates](Self::delegate) to a builtin that grows something. A program whose growth
+    /// fails goes on to paths that its profile hardly knows, so it had best be in generic code.
     pub fn delegate_growth(&mut self, builtin: Builtin, index: u32) -> Nodes {
         let old_size = self.delegate(builtin, &[index]);
-        Nodes::from_elem(self.narrow(old_size), 1)
+        let old_size = self.narrow(old_size);
+        if self.speculates {
+            let failed = self.graph.compare_const(Relation::Eq, old_size, -1);
+            self.guard(failed);
+        }
+        Nodes::from_elem(old_size, 1)
     }
 }

@@ -1,4 +1,4 @@
-//! Snippets for indirect calls.
+//! Snippets for indirect calls, and for speculating on their targets.
 
 use std::mem::offset_of;
 
@@ -26,6 +26,50 @@ impl Snippet<'_> {
     pub(super) fn count_callee(&mut self, call: IndirectCall) -> Nodes {
         self.delegate(Builtin::CountCallee, &[call.table, call.type_index, CounterLayout::CALLEES]);
         Nodes::new()
+    }
+
+    pub(super) fn table_holds(&mut self, table: u32, function: u32) -> Nodes {
+        let (no, yes) = (self.graph.constant(Type::I32, 0), self.graph.constant(Type::I32, 1));
+        let merge = self.graph.add_merge(Op::Merge);
+        let holds = self.graph.pin(Op::Phi, Type::I32, &[merge]);
+        self.check_target(table, function, |this, differs| {
+            let [miss, rest] = this.graph.branch(differs, Probability::ratio(1, 8));
+            this.graph.move_after(miss);
+            this.graph.jump(merge, &[no]);
+            this.graph.move_after(rest);
+        });
+        self.graph.jump(merge, &[yes]);
+        self.graph.move_after(merge);
+        Nodes::from_elem(holds, 1)
+    }
+
+    pub(super) fn expect_in_table(&mut self, table: u32, function: u32) -> Nodes {
+        self.check_target(table, function, Self::guard);
+        Nodes::new()
+    }
+
+    pub(super) fn note_failure(&mut self, function: u32) -> Nodes {
+        self.delegate(Builtin::NoteFailure, &[function]);
+        Nodes::new()
+    }
+
+    /// Gives `leave_if` each way in which the slot may hold something other than `function`. The
+    /// same code in another instance is another function.
+    fn check_target(&mut self, table: u32, function: u32, leave_if: impl Fn(&mut Self, NodeId)) {
+        let [slot] = self.parameters();
+        let slot = self.checked_slot(table, slot, &leave_if);
+        let record = self.read(Type::I64, slot, 0);
+        let is_null = self.graph.compare_const(Relation::Eq, record, 0);
+        leave_if(self, is_null);
+        for (field, expected) in [
+            (offset_of!(FunctionRecord, code), Op::FunctionAddress(function)),
+            (offset_of!(FunctionRecord, context), Op::Context),
+        ] {
+            let actual = self.read(Type::I64, record, field);
+            let expected = self.graph.value(expected, Type::I64, &[]);
+            let differs = self.graph.compare(Relation::Ne, actual, expected);
+            leave_if(self, differs);
+        }
     }
 
     /// The context and code of the function in a table's slot.

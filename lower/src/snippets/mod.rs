@@ -3,24 +3,28 @@
 mod builder;
 mod calls;
 mod memories;
+mod states;
 mod tables;
 
 use rustc_hash::FxHashMap;
-use sealift_ir::{Graph, Kind, Nodes, Op, Template, Traits};
+use sealift_ir::{Graph, Kind, Nodes, Op, Template, Traits, When};
 
 use self::builder::Snippet;
-use crate::Environment;
+use crate::{Environment, deoptimize};
 
 pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>) {
     let kinds = Kind::ALL.iter().filter(|kind| kind.class().traits.contains(Traits::HIGH_LEVEL));
     let sites: Vec<_> = kinds.flat_map(|&kind| graph.nodes_of(kind)).collect();
+    // A snippet alone is not worth the generic body that a first guard would call for.
+    let may_speculate = deoptimize::has_guards(graph);
     let mut templates = FxHashMap::default();
     for &site in &sites {
         let inputs = Nodes::from_slice(graph.inputs(site));
         let arguments: Nodes = inputs.into_iter().map(|input| graph.resolve(input)).collect();
-        let template = templates.entry(graph.op(site)).or_insert_with(|| {
+        let speculates = may_speculate && graph.state(site, When::After).is_some();
+        let template = templates.entry((graph.op(site), speculates)).or_insert_with(|| {
             let parameters = arguments.iter().map(|&argument| graph.ty(argument).storage());
-            build(graph.op(site), Snippet::new(environment, parameters))
+            build(graph.op(site), Snippet::new(environment, parameters, speculates))
         });
         graph.splice(site, template, &arguments);
     }
@@ -48,6 +52,9 @@ fn build(op: Op, mut snippet: Snippet<'_>) -> Template {
         Op::TableInit(table, segment) => snippet.table_init(table, segment),
         Op::ElemDrop(segment) => snippet.elem_drop(segment),
         Op::FunctionRef(function) => snippet.function_ref(function),
+        Op::TableHolds(table, function) => snippet.table_holds(table, function),
+        Op::ExpectInTable(table, function) => snippet.expect_in_table(table, function),
+        Op::NoteFailure(function) => snippet.note_failure(function),
         _ => unreachable!("the node table asks for a snippet for {op:?}"),
     };
     snippet.finish(&results)

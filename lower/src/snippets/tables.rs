@@ -51,13 +51,24 @@ impl Snippet<'_> {
         Nodes::from_elem(self.delegate(Builtin::FunctionRef, &[function]), 1)
     }
 
-    /// The host address of a table's slot. If the bounds check is misspeculated, it is null.
+    /// The host address of a table's slot, which traps for `cause` if it is out of bounds.
     pub(super) fn table_slot(&mut self, table: u32, index: NodeId, cause: TrapCause) -> NodeId {
+        self.checked_slot(table, index, |this, overruns| this.trap_if(overruns, cause))
+    }
+
+    /// The host address of a table's slot, once `leave_if` has dealt with an index out of bounds.
+    /// If that check is misspeculated, the address is null.
+    pub(super) fn checked_slot(
+        &mut self,
+        table: u32,
+        index: NodeId,
+        leave_if: impl FnOnce(&mut Self, NodeId),
+    ) -> NodeId {
         let extent = self.context_field(self.environment.layout.table_extent(table));
         let length = self.read(Type::I64, extent, offset_of!(Extent, length));
         let index = self.widen(index);
         let overruns = self.graph.compare(Relation::GeU, index, length);
-        self.trap_if(overruns, cause);
+        leave_if(self, overruns);
         let base = self.read(Type::I64, extent, offset_of!(Extent, base));
         let offset = self.graph.binary_const(Op::Mul, index, size_of::<u64>() as i64);
         let slot = self.graph.binary(Op::Add, base, offset);

@@ -30,11 +30,14 @@ pub enum Builtin {
     /// the instance's own and has the type. The counts are `pairs` of a function index and its
     /// calls, from the `u64` at index `counter` of the scratch area on.
     CountCallee,
+    /// `(context, function)`: counts a frame that resumes in generic code, and may make the
+    /// function give up speculating.
+    NoteFailure,
 }
 
 impl Builtin {
     /// Every builtin, in the order of its discriminant.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::MoveBytes,
         Self::FillBytes,
         Self::MemoryGrow,
@@ -47,5 +50,6 @@ impl Builtin {
         Self::ElemDrop,
         Self::FunctionRef,
         Self::CountCallee,
+        Self::NoteFailure,
     ];
 }

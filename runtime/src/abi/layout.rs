@@ -8,6 +8,8 @@ const POINTER: u32 = 8;
 /// is page-aligned and every field is aligned to its size.
 #[derive(Clone, Copy, Debug)]
 pub struct ContextLayout {
+    /// Number of functions, imported ones included.
+    pub functions: u32,
     /// Number of imported functions.
     pub imported_functions: u32,
     /// Number of memories, imported ones included.
@@ -28,7 +30,10 @@ impl ContextLayout {
     /// A pointer to the `u32` type id of each of the module's types.
     pub const TYPE_IDS: i32 = Self::BUILTINS - 8;
 
-    const HEADER_START: i32 = Self::TYPE_IDS - 8;
+    /// A `u32` for code whose guards fail on purpose: how many have passed since the last did.
+    pub const GUARDS_PASSED: i32 = Self::TYPE_IDS - 8;
+
+    const HEADER_START: i32 = Self::GUARDS_PASSED;
 
     /// A defined global's value, or a pointer to an imported global's value.
     pub fn global(&self, index: u32) -> i32 {
@@ -56,9 +61,19 @@ impl ContextLayout {
         self.memory_base(0) - ((self.tables - index) * POINTER) as i32
     }
 
+    /// A `u32` that is not zero once a function's guards have failed too often.
+    pub fn gave_up_speculating(&self, function: u32) -> i32 {
+        self.table_extent(0) - ((self.functions - function) * size_of::<u32>() as u32) as i32
+    }
+
+    /// The end of the area at [`Self::scratch`], which does not depend on its size.
+    pub fn scratch_end(&self) -> i32 {
+        self.gave_up_speculating(0)
+    }
+
     /// The start of an area that is zero at instantiation and belongs to compiled code. It is the
     /// lowest field and is aligned like a [`Slot`].
     pub fn scratch(&self) -> i32 {
-        (self.table_extent(0) - self.scratch_bytes as i32) & -(size_of::<Slot>() as i32)
+        (self.scratch_end() - self.scratch_bytes as i32) & -(size_of::<Slot>() as i32)
     }
 }

@@ -51,6 +51,7 @@ impl ModuleInfo {
     /// The layout of an instance's context.
     pub fn layout(&self) -> ContextLayout {
         ContextLayout {
+            functions: self.functions.len() as u32,
             imported_functions: self.imported(ExternKind::Function),
             memories: self.memories.len() as u32,
             tables: self.tables.len() as u32,

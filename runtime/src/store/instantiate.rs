@@ -90,6 +90,7 @@ impl Store {
             globals: share(globals, |index| self.globals[index].value),
             exported_memory,
             records: FunctionRecords::new(info.functions.len()),
+            failures: Default::default(),
             dropped_elements: vec![Cell::new(false); info.element_segments.len()],
             dropped_data: vec![Cell::new(false); info.data_segments.len()],
         })

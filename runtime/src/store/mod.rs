@@ -130,6 +130,11 @@ impl Store {
         unsafe { &mut *self.memories[self.id.open(memory.0) as usize].bytes() }
     }
 
+    /// How many frames of an instance have left speculative code because a guard failed.
+    pub fn deoptimizations(&self, instance: Instance) -> u64 {
+        self.instance(instance).failures.total()
+    }
+
     /// The area of an instance's context in which its code keeps data of its own.
     pub fn scratch(&self, instance: Instance) -> &[u8] {
         let context = &self.instance(instance).context;

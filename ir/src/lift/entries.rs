@@ -1,0 +1,115 @@
+//! Gives decoded code the entries and exits of a body that takes up stored frames.
+//!
+//! The entry block searches for the frame's id among the resume points. Each point has a block
+//! that loads the variables that are live there and jumps into the code, even into a loop.
+
+use smallvec::smallvec;
+
+use super::code::{Block, Code, Exit, Instruction, Operation, Split};
+use crate::ssa::{Arm, Variable};
+use crate::{
+    BlockId, Flow, FrameLayout, Groups, Module, Op, Probability, Relation, ResumePoint, Type,
+};
+
+pub(super) struct Entries<'a> {
+    pub module: &'a Module,
+    pub code: &'a mut Code,
+    pub parameter_count: u32,
+    /// The variables that are live at the start of each original block.
+    pub live: &'a Groups<Variable>,
+    /// The variable that holds the frame's address. The next two are free for temporaries.
+    pub frame: Variable,
+}
+
+impl Entries<'_> {
+    /// Makes the code start at `points`, which are sorted, and nowhere else. With `notes_failure`,
+    /// each resumption is reported as a failed guard of `function`.
+    pub fn resume_at(&mut self, points: &[ResumePoint], notes_failure: Option<u32>) {
+        let search = self.search(points, notes_failure);
+        self.code.blocks[BlockId::ENTRY].exit = Exit::Jump(search);
+    }
+
+    /// Makes each of the loops with these headers offer to hand its frame on, once per iteration.
+    /// Entering a loop makes no offer, so a frame that comes straight back still makes progress.
+    pub fn offer_reentry(&mut self, flow: &Flow, headers: &[ResumePoint]) {
+        for header in headers.iter().map(|point| BlockId::from_u32(point.block)) {
+            let first = self.code.instructions.len();
+            self.node(Op::Reenter, Type::Void, self.frame, 0, 0);
+            let offer = self.block(first, Exit::Jump(header));
+            for &latch in flow.latches(header) {
+                self.code.blocks[latch].exit.redirect(header, offer);
+            }
+        }
+    }
+
+    fn search(&mut self, points: &[ResumePoint], notes_failure: Option<u32>) -> BlockId {
+        // A function that gave up speculating starts here on every call, so the start goes first.
+        let (middle, probability) = match points {
+            &[point] => return self.entry(point, notes_failure),
+            [ResumePoint::START, ..] => (1, Probability::ratio(255, 256)),
+            _ => (points.len() / 2, Probability::EVEN),
+        };
+        let (below, above) = points.split_at(middle);
+        let arm = |target, probability| Arm { target, probability, hint: None };
+        let arms = smallvec![
+            arm(self.search(below, notes_failure), probability),
+            arm(self.search(above, notes_failure), probability.complement())
+        ];
+        let (first, id) = (self.code.instructions.len(), self.frame + 1);
+        self.load(id, Type::I64, 0);
+        self.node(Op::Const(above[0].id()), Type::I64, id + 1, 0, 1);
+        self.node(Op::Compare(Relation::Lt), Type::I32, id, 2, 1);
+        self.block(first, Exit::Split(Split::new(id, None, arms)))
+    }
+
+    fn entry(&mut self, point: ResumePoint, notes_failure: Option<u32>) -> BlockId {
+        let (first, target) = (self.code.instructions.len(), Code::block_at(point));
+        let mut variables = self.live.get(target.as_u32()).to_vec();
+        if point == ResumePoint::START {
+            variables = (0..self.parameter_count).collect();
+        } else if let Some(function) = notes_failure {
+            self.node(Op::NoteFailure(function), Type::Void, self.frame, 0, 0);
+        }
+        let results = point.callee.map_or(0, |callee| self.module.function_type(callee).results().len());
+        let mut layout = FrameLayout::at(0);
+        for &variable in &variables[..variables.len() - results] {
+            let ty = self.code.type_at(target, variable);
+            self.load(variable, ty, layout.push(ty));
+        }
+        if let Some(callee) = point.callee {
+            self.finish_call(target, callee, results, layout.end());
+        }
+        self.block(first, Exit::Jump(target))
+    }
+
+    /// Runs the callee's stored frame, and puts its results where the code after the call has them.
+    fn finish_call(&mut self, after: BlockId, callee: u32, results: usize, next_frame: i32) {
+        let (address, block) = (self.frame + 1, &self.code.blocks[after]);
+        let slot = (self.code.locals.len() + block.stack.len() - results) as Variable;
+        let offset = block.preceding_offset;
+        self.code.instructions.push(Instruction::Move { to: address, from: self.frame });
+        self.node(Op::Const(next_frame.into()), Type::I64, address + 1, 0, 1);
+        self.node(Op::Add, Type::I64, address, 2, 1);
+        self.code.instructions.push(Instruction::Move { to: slot, from: address });
+        self.node(Op::CallGeneric(callee), Type::Void, slot, 1, results as u16).offset = offset;
+    }
+
+    fn load(&mut self, variable: Variable, ty: Type, offset: i32) {
+        self.code.instructions.push(Instruction::Move { to: variable, from: self.frame });
+        self.node(Op::ReadField(offset), ty, variable, 1, 1);
+    }
+
+    fn node(&mut self, op: Op, ty: Type, first: Variable, inputs: u16, results: u16) -> &mut Operation {
+        let offset = self.code.blocks[BlockId::ENTRY].preceding_offset;
+        let operation = Operation { op, ty, first, inputs, results, offset, hint: None };
+        match self.code.instructions.push_mut(Instruction::Node(operation)) {
+            Instruction::Node(operation) => operation,
+            Instruction::Move { .. } => unreachable!("a node was just added"),
+        }
+    }
+
+    fn block(&mut self, first: usize, exit: Exit) -> BlockId {
+        let instructions = first..self.code.instructions.len();
+        self.code.blocks.push(Block { instructions, exit, ..Block::default() })
+    }
+}

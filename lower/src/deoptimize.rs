@@ -1,0 +1,146 @@
+//! Expands guards into branches to cold exits.
+//!
+//! An exit stores its frames in the instance's scratch area, outermost first, and tail-calls the
+//! outermost function's generic body with their address. That body loads its own frame and calls
+//! the next one's, so the buffer is free again before any Wasm code runs.
+
+use std::num::NonZeroU32;
+
+use sealift_ir::{
+    Body, FrameLayout, Graph, Kind, NodeId, Nodes, Op, Probability, Relation, ResumePoint, Type, When,
+};
+use sealift_runtime::abi::ContextLayout;
+
+use crate::Environment;
+
+/// What a body's exits need.
+#[derive(Default)]
+pub struct Exits {
+    /// The functions whose generic bodies they go through, each with a point at which it resumes.
+    pub resume_points: Vec<(u32, ResumePoint)>,
+    /// The scratch space for the frames that they store.
+    pub frame_bytes: u32,
+}
+
+/// Whether the graph has anything that can fail.
+pub(crate) fn has_guards(graph: &Graph) -> bool {
+    [Kind::Guard, Kind::FailingGuard, Kind::Deoptimize].into_iter().any(|kind| graph.has(kind))
+}
+
+pub(crate) struct Expander<'a> {
+    pub graph: &'a mut Graph,
+    pub environment: &'a Environment<'a>,
+    /// With this, every so many guards fail on purpose, and no function ever gives up.
+    pub failing_guards: Option<NonZeroU32>,
+    pub exits: Exits,
+}
+
+impl Expander<'_> {
+    pub fn expand(mut self, function: u32, body: Body) -> Exits {
+        let kinds = [Kind::Guard, Kind::FailingGuard, Kind::Deoptimize, Kind::Reenter];
+        let nodes: Vec<_> = kinds.into_iter().flat_map(|kind| self.graph.nodes_of(kind)).collect();
+        if body == Body::Main && !nodes.is_empty() {
+            self.check_on_entry(function);
+        }
+        for &node in &nodes {
+            let state = self.graph.state(node, When::Before).expect("every exit has a state");
+            self.graph.cut_before(node);
+            match self.graph.op(node) {
+                Op::Deoptimize => {
+                    self.leave(state, Body::Generic);
+                    continue;
+                }
+                Op::Reenter => {
+                    let gave_up = self.gave_up(function);
+                    let speculates = self.graph.negate(gave_up);
+                    self.leave_if(speculates, state, Body::Reentry);
+                }
+                _ => {
+                    let fails = self.failure_condition(node);
+                    self.leave_if(fails, state, Body::Generic);
+                }
+            }
+            self.graph.continue_at(node);
+            self.graph.remove(node);
+        }
+        if !nodes.is_empty() {
+            self.graph.remove_unreachable();
+        }
+        self.exits
+    }
+
+    /// Sends all calls to the generic body once the function has given up speculating.
+    fn check_on_entry(&mut self, function: u32) {
+        let parameters = Nodes::from_slice(self.graph.parameters());
+        let start = Op::FrameState(function, ResumePoint::START.block);
+        let state = self.graph.add_state(start, &parameters, None);
+        let rest = self.graph.next(Graph::START).expect("a block goes on after its first node");
+        self.graph.cut_before(rest);
+        let gave_up = self.gave_up(function);
+        self.leave_if(gave_up, state, Body::Generic);
+        self.graph.continue_at(rest);
+    }
+
+    fn context(&mut self) -> NodeId {
+        self.graph.value(Op::Context, Type::I64, &[])
+    }
+
+    fn gave_up(&mut self, function: u32) -> NodeId {
+        if self.failing_guards.is_some() {
+            return self.graph.constant(Type::I32, 0);
+        }
+        let (context, flag) = (self.context(), self.environment.layout.gave_up_speculating(function));
+        self.graph.append(Op::ReadField(flag), Type::I32, &[context])
+    }
+
+    fn failure_condition(&mut self, guard: NodeId) -> NodeId {
+        let own = self.graph.inputs(guard).first().copied();
+        let own = own.unwrap_or_else(|| self.graph.constant(Type::I32, 0));
+        let Some(period) = self.failing_guards else { return own };
+        let (context, graph) = (self.context(), &mut *self.graph);
+        let passed = graph.append(Op::ReadField(ContextLayout::GUARDS_PASSED), Type::I32, &[context]);
+        let (next, zero) = (graph.binary_const(Op::Add, passed, 1), graph.constant(Type::I32, 0));
+        let is_due = graph.compare_const(Relation::GeU, next, period.get().into());
+        let next = graph.value(Op::Select, Type::I32, &[zero, next, is_due]);
+        graph.append(Op::WriteField(ContextLayout::GUARDS_PASSED), Type::Void, &[context, next]);
+        graph.binary(Op::Or, own, is_due)
+    }
+
+    /// Branches to a cold exit, and leaves the cursor on the other side.
+    fn leave_if(&mut self, condition: NodeId, state: NodeId, body: Body) {
+        let [exit, rest] = self.graph.branch(condition, Probability::NEVER);
+        self.graph.defer(exit);
+        self.graph.move_after(exit);
+        self.leave(state, body);
+        self.graph.move_after(rest);
+    }
+
+    fn leave(&mut self, state: NodeId, body: Body) {
+        let graph = &mut *self.graph;
+        let mut frames = Vec::new();
+        let mut callee = None;
+        for frame in graph.frames(state) {
+            let Op::FrameState(function, block) = graph.op(frame) else { continue };
+            frames.push((frame, function, ResumePoint { callee, block }));
+            callee = Some(function);
+        }
+        let (mut fields, mut size) = (Vec::new(), 0);
+        for &(frame, function, point) in frames.iter().rev() {
+            fields.push((size, graph.constant(Type::I64, point.id())));
+            let mut layout = FrameLayout::at(size);
+            fields.extend(graph.inputs(frame).iter().map(|&value| (layout.push(graph.ty(value)), value)));
+            size = layout.end();
+            self.exits.resume_points.extend((body == Body::Generic).then_some((function, point)));
+        }
+        self.exits.frame_bytes = self.exits.frame_bytes.max(size as u32);
+
+        let (context, graph) = (self.context(), &mut *self.graph);
+        let start = self.environment.layout.scratch_end() - size;
+        let buffer = graph.binary_const(Op::Add, context, start.into());
+        for (offset, value) in fields {
+            graph.append(Op::WriteField(offset), Type::Void, &[buffer, value]);
+        }
+        let outermost = callee.expect("a state has a frame");
+        graph.append(Op::TailCall(body, outermost), Type::Void, &[buffer]);
+    }
+}

@@ -1,0 +1,148 @@
+//! Tests for an indirect call's hinted targets and calls them directly, so that they can be inlined.
+//!
+//! ```text
+//! CallIndirect v1, v0  #[targets(f: 0.7)]   =>   If v0 == 5 -> b1 (70%), b2
+//!                                                b1: Call(f) v1
+//!                                                b2: CallIndirect v1, v0
+//! ```
+//!
+//! Where the targets cover every call and there is a frame state, the last test is a guard.
+
+use sealift_ir::hints::{CallTarget, Frequency};
+use sealift_ir::{Graph, IndirectCall, Kind, NodeId, Nodes, Op, Probability, Relation, Type, When};
+
+use crate::canonicalize::append_like;
+use crate::pipeline::{Mode, Subject};
+use crate::prune::append_guard;
+
+/// Each test is a branch that all later targets pay for.
+const MAX_TARGETS: usize = 3;
+/// The least share, of the calls that earlier tests leave, for which a test pays.
+const MIN_SHARE: f64 = 0.25;
+
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    if subject.mode == Mode::Generic {
+        return;
+    }
+    let mut changed = false;
+    for call in graph.nodes_of(Kind::CallIndirect).collect::<Vec<_>>() {
+        let Op::CallIndirect(indirect) = graph.op(call) else { continue };
+        let site = Site { subject, call, indirect };
+        let targets = site.targets(graph);
+        if !targets.is_empty() {
+            site.split(graph, &targets);
+            changed = true;
+        }
+    }
+    if changed {
+        graph.remove_unreachable();
+    }
+}
+
+struct Site<'a> {
+    subject: Subject<'a>,
+    call: NodeId,
+    indirect: IndirectCall,
+}
+
+impl Site<'_> {
+    fn targets(&self, graph: &Graph) -> Vec<CallTarget> {
+        let module = self.subject.optimizer.module;
+        let function = self.subject.function;
+        let Some((position, body)) = graph.position(self.call).zip(module.body(function)) else {
+            return Vec::new();
+        };
+        let offset = graph.positions()[position].offset - body.range().start as u32;
+        let mut targets = module.hints.function(function).call_targets(offset).to_vec();
+        targets.retain(|target| self.may_reach(target.function));
+        targets.sort_by_key(|target| std::cmp::Reverse(target.percent));
+        let mut left = 100.0;
+        let pays = |target: &CallTarget| {
+            let share = f64::from(target.percent) / left;
+            left -= f64::from(target.percent);
+            share >= MIN_SHARE
+        };
+        let most = if graph.hint(self.call) == Some(Frequency::NeverOptimize) { 0 } else { MAX_TARGETS };
+        targets.into_iter().take(most).take_while(pays).collect()
+    }
+
+    /// Hints may name any function, but only one of the right type in the table can be called.
+    fn may_reach(&self, function: u32) -> bool {
+        let (optimizer, table) = (self.subject.optimizer, self.indirect.table);
+        let module = optimizer.module;
+        module.functions.get(function as usize).is_some_and(|callee| {
+            callee.escapes
+                && module.canonical_type(callee.type_index) == self.indirect.type_index
+                && (module.constant_table(table).is_none()
+                    || optimizer.constant_slot(table, function).is_some())
+        })
+    }
+
+    fn split(&self, graph: &mut Graph, targets: &[CallTarget]) {
+        let call = self.call;
+        graph.refresh(call);
+        let inputs = Nodes::from_slice(graph.inputs(call));
+        let (&slot, arguments) = inputs.split_last().expect("the slot follows the arguments");
+        let merge = graph.add_merge(Op::Merge);
+        let results = Nodes::from_slice(graph.pinned(call));
+        let phis: Nodes = results.iter().map(|&it| graph.pin(Op::Phi, graph.ty(it), &[merge])).collect();
+
+        graph.cut_before(call);
+        let (mut left, mut needs_fallback) = (100, true);
+        for target in targets {
+            let (percent, callee) = (u64::from(target.percent).min(left), target.function);
+            if let Some(state) = graph.state(call, When::Before).filter(|_| percent == left) {
+                self.expect(graph, slot, callee, state);
+                self.call_and_join(graph, Op::Call(callee), arguments, percent, merge);
+                needs_fallback = false;
+                break;
+            }
+            let [hit, miss] = self.test(graph, slot, callee, Probability::ratio(percent, left.max(1)));
+            graph.move_after(hit);
+            self.call_and_join(graph, Op::Call(callee), arguments, percent, merge);
+            graph.move_after(miss);
+            left -= percent;
+        }
+        if needs_fallback {
+            self.call_and_join(graph, graph.op(call), &inputs, left, merge);
+        }
+        graph.move_after(merge);
+        graph.continue_at(call);
+        results.into_iter().zip(phis).for_each(|(result, phi)| graph.replace(result, phi));
+        graph.remove(call);
+    }
+
+    /// Branches on whether the slot holds `callee`.
+    fn test(&self, graph: &mut Graph, slot: NodeId, callee: u32, hits: Probability) -> [NodeId; 2] {
+        let table = self.indirect.table;
+        let holds = match self.subject.optimizer.constant_slot(table, callee) {
+            Some(index) => graph.compare_const(Relation::Eq, slot, index.into()),
+            None => graph.append(Op::TableHolds(table, callee), Type::I32, &[slot]),
+        };
+        graph.branch(holds, hits)
+    }
+
+    /// Resumes at `state` unless the slot holds `callee`.
+    fn expect(&self, graph: &mut Graph, slot: NodeId, callee: u32, state: NodeId) {
+        let table = self.indirect.table;
+        if let Some(index) = self.subject.optimizer.constant_slot(table, callee) {
+            let misses = graph.compare_const(Relation::Ne, slot, index.into());
+            append_guard(graph, misses, state);
+        } else {
+            let guard = graph.append(Op::ExpectInTable(table, callee), Type::Void, &[slot]);
+            graph.set_state(guard, When::Before, Some(state));
+        }
+    }
+
+    /// Makes `percent` of the original's calls by `op`, and jumps to `merge` with the results.
+    fn call_and_join(&self, graph: &mut Graph, op: Op, inputs: &[NodeId], percent: u64, merge: NodeId) {
+        let copy = append_like(graph, self.call, op, Type::Void, inputs);
+        graph.set_state(copy, When::After, graph.state(self.call, When::After));
+        if let Some(per_call) = graph.hint(copy).and_then(Frequency::per_call) {
+            graph.set_hint(copy, Some(Frequency::from_ratio(per_call * percent as f64 / 100.0)));
+        }
+        let originals = Nodes::from_slice(graph.pinned(self.call));
+        let results: Nodes = originals.iter().map(|&it| graph.pin(graph.op(it), graph.ty(it), &[copy])).collect();
+        graph.jump(merge, &results);
+    }
+}

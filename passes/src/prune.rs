@@ -1,0 +1,135 @@
+//! Replaces the paths that the profile never saw by deoptimization.
+//!
+//! ```text
+//! If v0 -> b1 (0%), b2                 Guard v0 before f3@7[v1, v2]
+//! b1: Call(slow_path)           =>
+//!   End -> b2
+//! ```
+//!
+//! The failing path never rejoins, so its calls and stores no longer hold back the rest.
+
+use sealift_ir::hints::Frequency;
+use sealift_ir::{BlockId, BlockMap, Cfg, Frequencies, Graph, Kind, NodeId, Op, Type, When};
+
+use crate::canonicalize::apply_decisions;
+use crate::pipeline::Subject;
+
+/// A path that a branch did not take in fewer tries than this may well be taken in another run.
+const MIN_EXECUTIONS: f64 = 100.0;
+
+/// What a call costs the paths that it rejoins, in registers lost, as an amount of code.
+const REJOINING_CALL_SIZE: u32 = 100;
+
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    if !graph.has(Kind::Checkpoint) {
+        return;
+    }
+    let cfg = graph.cfg();
+    let frequencies = Frequencies::new(graph, &cfg);
+    let unseen = unseen_blocks(graph, &cfg);
+    let burdens = burdens(graph, &cfg, &unseen);
+    let mut decisions = Vec::new();
+    for &block in cfg.order().iter().filter(|&&block| !unseen[block]) {
+        let executions = subject.optimizer.profile.executions(subject.function, frequencies[block]);
+        let is_trusted = executions.is_none_or(|count| count >= MIN_EXECUTIONS);
+        let arms = cfg.successors(block).iter().copied().filter(|&arm| unseen[arm]);
+        let split = cfg.last(block);
+        if !is_trusted || arms.clone().count() == cfg.successors(block).len() {
+            continue;
+        }
+        let pays = |state| {
+            let burden = arms.clone().fold(0_u32, |sum, arm| sum.saturating_add(burdens[arm]));
+            burden as usize > graph.inputs(state).len()
+        };
+        let begins: Vec<_> = arms.clone().map(|arm| cfg.first(arm)).collect();
+        match (graph.op(split), &begins[..]) {
+            (Op::If, &[begin]) => {
+                if let Some(state) = checkpoint_state(graph, graph.next(begin)).filter(|&it| pays(it)) {
+                    decisions.push((split, guard_against(graph, split, begin, state)));
+                }
+            }
+            (Op::Switch(_), [_, ..]) => {
+                if let Some(state) = checkpoint_state(graph, graph.previous(split)).filter(|&it| pays(it)) {
+                    leave_from(graph, &begins, state);
+                }
+            }
+            _ => {}
+        }
+    }
+    apply_decisions(graph, &decisions);
+    graph.remove_unreachable();
+    if subject.optimizer.options.failing_guards.is_some() {
+        add_failing_guards(graph);
+    }
+}
+
+/// The state of `node`, if it is a checkpoint.
+pub(crate) fn checkpoint_state(graph: &Graph, node: Option<NodeId>) -> Option<NodeId> {
+    graph.state(node.filter(|&node| graph.op(node) == Op::Checkpoint)?, When::Before)
+}
+
+/// Adds a guard at the cursor that resumes at `state` if `fails` holds.
+pub(crate) fn append_guard(graph: &mut Graph, fails: NodeId, state: NodeId) {
+    let guard = graph.append(Op::Guard, Type::Void, &[fails]);
+    graph.set_state(guard, When::Before, Some(state));
+}
+
+fn unseen_blocks(graph: &Graph, cfg: &Cfg) -> BlockMap<bool> {
+    let mut unseen = BlockMap::new();
+    for &block in &cfg.order()[1..] {
+        let first = cfg.first(block);
+        let is_unseen_edge = |&from: &BlockId| unseen[from] || cfg.is_retreating(from, block);
+        unseen[block] = matches!(graph.op(first), Op::Begin(_))
+            && graph.hint(first).is_some_and(Frequency::is_never_seen)
+            || cfg.predecessors(block).iter().all(is_unseen_edge);
+    }
+    unseen
+}
+
+/// For each unseen block, roughly how much code would go if it and those after it were pruned.
+fn burdens(graph: &Graph, cfg: &Cfg, unseen: &BlockMap<bool>) -> BlockMap<u32> {
+    let (mut burdens, mut rejoins) = (BlockMap::<u32>::new(), BlockMap::<bool>::new());
+    for &block in cfg.order().iter().rev().filter(|&&block| unseen[block]) {
+        let successors = cfg.successors(block).iter();
+        rejoins[block] = successors.clone().any(|&next| !unseen[next] || rejoins[next]);
+        let size = |node| match graph.class(node) {
+            class if class.is_call() && rejoins[block] => REJOINING_CALL_SIZE,
+            // Fixed nodes are about half of all code.
+            class => 2 * u32::from(class.size),
+        };
+        let own = graph.chain(cfg.first(block)).map(size);
+        burdens[block] = own.chain(successors.map(|&next| burdens[next])).fold(0, u32::saturating_add);
+    }
+    burdens
+}
+
+/// Puts a guard before an `If` that fails where it would take `begin`. Gives the other successor.
+fn guard_against(graph: &mut Graph, split: NodeId, begin: NodeId, state: NodeId) -> NodeId {
+    let ([condition], &[if_true, if_false]) = (graph.operands(split), graph.successors(split)) else {
+        unreachable!("an `If` has two sides")
+    };
+    graph.move_before(split);
+    let fails = if begin == if_true { condition } else { graph.negate(condition) };
+    append_guard(graph, fails, state);
+    if begin == if_true { if_false } else { if_true }
+}
+
+/// Makes the cases of a switch share one exit, which resumes before the switch.
+fn leave_from(graph: &mut Graph, begins: &[NodeId], state: NodeId) {
+    let merge = graph.add_merge(Op::Merge);
+    for &begin in begins {
+        graph.move_after(begin);
+        graph.jump(merge, &[]);
+    }
+    graph.move_after(merge);
+    let exit = graph.append(Op::Deoptimize, Type::Void, &[]);
+    graph.set_state(exit, When::Before, Some(state));
+}
+
+fn add_failing_guards(graph: &mut Graph) {
+    for checkpoint in graph.nodes_of(Kind::Checkpoint).collect::<Vec<_>>() {
+        graph.move_after(checkpoint);
+        let guard = graph.append(Op::FailingGuard, Type::Void, &[]);
+        graph.set_state(guard, When::Before, graph.state(checkpoint, When::Before));
+    }
+}
