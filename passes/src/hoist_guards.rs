@@ -61,8 +61,7 @@ fn hoist(
         false => is_invariant(value).then_some(value),
     };
     let values: Nodes = graph.inputs(state).iter().map(on_entry).collect::<Option<_>>()?;
-    let mut callers = graph.frames(state).skip(1).flat_map(|frame| graph.inputs(frame));
-    if !callers.all(|&value| is_invariant(value)) {
+    if !graph.frames(state).skip(1).flat_map(|frame| graph.inputs(frame)).all(|&value| is_invariant(value)) {
         return None;
     }
     let state = graph.add_state(graph.op(state), &values, graph.state(state, When::Before));

@@ -128,8 +128,8 @@ extern "C" fn count_callee(
 extern "C" fn note_failure(code: Running, function: u32) {
     let InstanceState { failures, context, .. } = code.instance();
     if failures.note(function, Instant::now()) {
-        let flag = context.field(context.layout.gave_up_speculating(function));
+        let flag: *mut u32 = context.field(context.layout.gave_up_speculating(function));
         // SAFETY: the field is an aligned `u32`, and no reference to it is ever held.
-        unsafe { flag.cast::<u32>().write(1) };
+        unsafe { flag.write(1) };
     }
 }

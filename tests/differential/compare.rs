@@ -21,16 +21,18 @@ const CALLS_PER_FUNCTION: usize = 6;
 static FIXED_ADDRESS: Mutex<()> = Mutex::new(());
 
 /// How many calls were compared, and how many of them did not trap.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub calls: u64,
     pub returned: u64,
+    pub deoptimizations: u64,
 }
 
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.calls += other.calls;
         self.returned += other.returned;
+        self.deoptimizations += other.deoptimizations;
     }
 }
 
@@ -103,10 +105,10 @@ pub fn run(module: &[u8], options: &Options, mut rng: Rng) -> Result<Tally, Stri
         }
         let arguments: Vec<_> = params.iter().map(|&ty| Bits::random(ty, &mut rng)).collect();
         let expected = oracle.call(name, &arguments);
-        tally += Tally { calls: 1, returned: expected.is_ok().into() };
+        tally += Tally { calls: 1, returned: expected.is_ok().into(), deoptimizations: 0 };
         same("the outcome", &subject.call(name, &arguments), &expected)
             .and_then(|()| exports.compare_state(&subject, &oracle))
             .map_err(|what| format!("after call {}, {name:?}{arguments:?}, {what}", tally.calls))?;
     }
-    Ok(tally)
+    Ok(Tally { deoptimizations: subject.deoptimizations(), ..tally })
 }

@@ -13,6 +13,7 @@ mod structured;
 mod subject;
 mod values;
 
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -82,7 +83,8 @@ fn run_cases(name: &str, generate: fn(&mut Rng) -> String, cases: u64, returning
     }
     assert!(failed.is_empty(), "seeds {failed:?} failed");
 
-    println!("{name}: {cases} modules, {} calls, {} returned", total.calls, total.returned);
+    println!("{name}: {cases} modules, {total:?}");
+    assert!(total.deoptimizations > cases || cases < 50, "too few guards failed");
     // A few modules, as when a failure is repeated, say nothing about the generator.
     let enough_returned = total.returned as f64 > returning_share * total.calls as f64;
     assert!(enough_returned || cases < 50, "too few calls returned");
@@ -97,8 +99,12 @@ fn check_in_time(module: Vec<u8>, rng: Rng) -> Result<Result<Tally, String>, Rec
 /// Compares the engines under both placements. A difference comes with the passes to suspect.
 fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
     let mut total = Tally::default();
-    for placement in [Placement::Relative, Placement::Fixed] {
-        let options = Options { placement, ..Options::default() };
+    // The placement changes little, so each one also stands for one way of treating guards.
+    let mut failing_guards = [None, NonZeroU32::new(rng.clone().u32(1..20))];
+    rng.clone().shuffle(&mut failing_guards);
+    for (placement, failing_guards) in [Placement::Relative, Placement::Fixed].into_iter().zip(failing_guards) {
+        let mut options = Options { placement, ..Options::default() };
+        options.passes.failing_guards = failing_guards;
         total += compare::run(module, &options, rng.clone()).map_err(|difference| {
             let passes_without = |pass: &&str| {
                 let mut options = options.clone();
@@ -106,7 +112,7 @@ fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
                 compare::run(module, &options, rng.clone()).is_ok()
             };
             let suspects: Vec<_> = sealift::pass_names().filter(passes_without).collect();
-            format!("{placement:?}: {difference}\npasses whose removal hides it: {suspects:?}")
+            format!("{placement:?}, failing guards {failing_guards:?}: {difference}\npasses whose removal hides it: {suspects:?}")
         })?;
     }
     Ok(total)

@@ -25,6 +25,10 @@ impl Subject {
         Ok(Self { store, instance })
     }
 
+    pub fn deoptimizations(&self) -> u64 {
+        self.store.deoptimizations(self.instance)
+    }
+
     fn export(&self, name: &str) -> Extern {
         self.store.export(self.instance, name).unwrap()
     }
