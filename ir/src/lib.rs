@@ -22,12 +22,12 @@ pub use copy::{Plan, Template};
 pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, Loops};
 pub use graph::*;
 pub use lift::{Checkpoints, LiftOptions, callee_type, lift};
-pub use resume::{Body, FrameLayout, ResumePoint};
 pub use module::{
     ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Memory,
     Module, ModuleError, SegmentMode, Table, Warning,
 };
 pub use probability::Probability;
+pub use resume::{Body, FrameLayout, ResumePoint};
 pub use schedule::{Blocks, Demand, Schedule, values_needed};
 pub use stamp::Stamp;
 pub use verify::Violation;

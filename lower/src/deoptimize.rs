@@ -7,7 +7,8 @@
 use std::num::NonZeroU32;
 
 use sealift_ir::{
-    Body, FrameLayout, Graph, Kind, NodeId, Nodes, Op, Probability, Relation, ResumePoint, Type, When,
+    Body, FrameLayout, Graph, Kind, NodeId, Nodes, Op, Probability, Relation, ResumePoint, Type,
+    When,
 };
 use sealift_runtime::abi::ContextLayout;
 
@@ -30,7 +31,7 @@ pub(crate) fn has_guards(graph: &Graph) -> bool {
 pub(crate) struct Expander<'a> {
     pub graph: &'a mut Graph,
     pub environment: &'a Environment<'a>,
-    /// With this, every so many guards fail on purpose, and no function ever gives up.
+    /// With this, one in so many `FailingGuard`s fails, and no function ever gives up.
     pub failing_guards: Option<NonZeroU32>,
     pub exits: Exits,
 }
@@ -55,10 +56,11 @@ impl Expander<'_> {
                     let speculates = self.graph.negate(gave_up);
                     self.leave_if(speculates, state, Body::Reentry);
                 }
-                _ => {
-                    let fails = self.failure_condition(node);
-                    self.leave_if(fails, state, Body::Generic);
+                Op::FailingGuard => {
+                    let is_due = self.count_toward_failure();
+                    self.leave_if(is_due, state, Body::Generic);
                 }
+                _ => self.leave_if(self.graph.inputs(node)[0], state, Body::Generic),
             }
             self.graph.continue_at(node);
             self.graph.remove(node);
@@ -89,21 +91,22 @@ impl Expander<'_> {
         if self.failing_guards.is_some() {
             return self.graph.constant(Type::I32, 0);
         }
-        let (context, flag) = (self.context(), self.environment.layout.gave_up_speculating(function));
+        let (context, flag) =
+            (self.context(), self.environment.layout.gave_up_speculating(function));
         self.graph.append(Op::ReadField(flag), Type::I32, &[context])
     }
 
-    fn failure_condition(&mut self, guard: NodeId) -> NodeId {
-        let own = self.graph.inputs(guard).first().copied();
-        let own = own.unwrap_or_else(|| self.graph.constant(Type::I32, 0));
-        let Some(period) = self.failing_guards else { return own };
+    /// Whether it is this `FailingGuard`'s turn to fail.
+    fn count_toward_failure(&mut self) -> NodeId {
+        let period = self.failing_guards.expect("there are such guards only on request");
         let (context, graph) = (self.context(), &mut *self.graph);
-        let passed = graph.append(Op::ReadField(ContextLayout::GUARDS_PASSED), Type::I32, &[context]);
+        let passed =
+            graph.append(Op::ReadField(ContextLayout::GUARDS_PASSED), Type::I32, &[context]);
         let (next, zero) = (graph.binary_const(Op::Add, passed, 1), graph.constant(Type::I32, 0));
         let is_due = graph.compare_const(Relation::GeU, next, period.get().into());
         let next = graph.value(Op::Select, Type::I32, &[zero, next, is_due]);
         graph.append(Op::WriteField(ContextLayout::GUARDS_PASSED), Type::Void, &[context, next]);
-        graph.binary(Op::Or, own, is_due)
+        is_due
     }
 
     /// Branches to a cold exit, and leaves the cursor on the other side.
@@ -128,7 +131,9 @@ impl Expander<'_> {
         for &(frame, function, point) in frames.iter().rev() {
             fields.push((size, graph.constant(Type::I64, point.id())));
             let mut layout = FrameLayout::at(size);
-            fields.extend(graph.inputs(frame).iter().map(|&value| (layout.push(graph.ty(value)), value)));
+            fields.extend(
+                graph.inputs(frame).iter().map(|&value| (layout.push(graph.ty(value)), value)),
+            );
             size = layout.end();
             self.exits.resume_points.extend((body == Body::Generic).then_some((function, point)));
         }

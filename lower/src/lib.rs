@@ -40,8 +40,9 @@ pub fn lower_function(
 ) -> Lowered {
     let mut compilation = optimizer.optimize(function, body, points);
     let (graph, failing_guards) = (&mut compilation.graph, optimizer.options.failing_guards);
-    snippets::expand(graph, environment);
-    let expander = deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
+    snippets::expand(graph, environment, failing_guards.is_some());
+    let expander =
+        deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
     let exits = expander.expand(function, body);
     compilation.finish_step("snippets");
 

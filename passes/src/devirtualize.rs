@@ -62,7 +62,8 @@ impl Site<'_> {
             left -= f64::from(target.percent);
             share >= MIN_SHARE
         };
-        let most = if graph.hint(self.call) == Some(Frequency::NeverOptimize) { 0 } else { MAX_TARGETS };
+        let most =
+            if graph.hint(self.call) == Some(Frequency::NeverOptimize) { 0 } else { MAX_TARGETS };
         targets.into_iter().take(most).take_while(pays).collect()
     }
 
@@ -85,7 +86,8 @@ impl Site<'_> {
         let (&slot, arguments) = inputs.split_last().expect("the slot follows the arguments");
         let merge = graph.add_merge(Op::Merge);
         let results = Nodes::from_slice(graph.pinned(call));
-        let phis: Nodes = results.iter().map(|&it| graph.pin(Op::Phi, graph.ty(it), &[merge])).collect();
+        let phis: Nodes =
+            results.iter().map(|&it| graph.pin(Op::Phi, graph.ty(it), &[merge])).collect();
 
         graph.cut_before(call);
         let (mut left, mut needs_fallback) = (100, true);
@@ -97,7 +99,8 @@ impl Site<'_> {
                 needs_fallback = false;
                 break;
             }
-            let [hit, miss] = self.test(graph, slot, callee, Probability::ratio(percent, left.max(1)));
+            let [hit, miss] =
+                self.test(graph, slot, callee, Probability::ratio(percent, left.max(1)));
             graph.move_after(hit);
             self.call_and_join(graph, Op::Call(callee), arguments, percent, merge);
             graph.move_after(miss);
@@ -135,14 +138,22 @@ impl Site<'_> {
     }
 
     /// Makes `percent` of the original's calls by `op`, and jumps to `merge` with the results.
-    fn call_and_join(&self, graph: &mut Graph, op: Op, inputs: &[NodeId], percent: u64, merge: NodeId) {
+    fn call_and_join(
+        &self,
+        graph: &mut Graph,
+        op: Op,
+        inputs: &[NodeId],
+        percent: u64,
+        merge: NodeId,
+    ) {
         let copy = append_like(graph, self.call, op, Type::Void, inputs);
         graph.set_state(copy, When::After, graph.state(self.call, When::After));
         if let Some(per_call) = graph.hint(copy).and_then(Frequency::per_call) {
             graph.set_hint(copy, Some(Frequency::from_ratio(per_call * percent as f64 / 100.0)));
         }
         let originals = Nodes::from_slice(graph.pinned(self.call));
-        let results: Nodes = originals.iter().map(|&it| graph.pin(graph.op(it), graph.ty(it), &[copy])).collect();
+        let results: Nodes =
+            originals.iter().map(|&it| graph.pin(graph.op(it), graph.ty(it), &[copy])).collect();
         graph.jump(merge, &results);
     }
 }

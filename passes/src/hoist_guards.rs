@@ -50,7 +50,8 @@ fn hoist(
     let header = cfg.loops()[id].header;
     let begin = Some(cfg.first(header)).filter(|&first| graph.op(first) == Op::LoopBegin)?;
     let state = checkpoint_state(graph, graph.next(begin))?;
-    let is_invariant = |value| depends_only_on(graph, value, |it| !cfg.loops().contains(id, homes[it]));
+    let is_invariant =
+        |value| depends_only_on(graph, value, |it| !cfg.loops().contains(id, homes[it]));
     // A guard that some iterations skip might fail before the loop where it never would in it.
     let always_runs = cfg.latches(header).iter().all(|&latch| cfg.dominates(block, latch));
     if !always_runs || !is_invariant(graph.inputs(guard)[0]) {
@@ -61,7 +62,12 @@ fn hoist(
         false => is_invariant(value).then_some(value),
     };
     let values: Nodes = graph.inputs(state).iter().map(on_entry).collect::<Option<_>>()?;
-    if !graph.frames(state).skip(1).flat_map(|frame| graph.inputs(frame)).all(|&value| is_invariant(value)) {
+    if !graph
+        .frames(state)
+        .skip(1)
+        .flat_map(|frame| graph.inputs(frame))
+        .all(|&value| is_invariant(value))
+    {
         return None;
     }
     let state = graph.add_state(graph.op(state), &values, graph.state(state, When::Before));
@@ -78,7 +84,9 @@ fn depends_only_on(graph: &Graph, value: NodeId, allowed: impl Fn(NodeId) -> boo
     for _ in 0..MAX_SEARCH {
         match pending.pop() {
             None => return true,
-            Some(node) if graph.role(node) == Role::Floating => pending.extend_from_slice(graph.inputs(node)),
+            Some(node) if graph.role(node) == Role::Floating => {
+                pending.extend_from_slice(graph.inputs(node))
+            }
             Some(node) if !allowed(node) => return false,
             Some(_) => {}
         }

@@ -49,7 +49,9 @@ impl<'a> Optimizer<'a> {
 
     fn may_speculate(&self, function: u32) -> bool {
         let is_hinted = !self.module.hints.function(function).is_empty();
+        // Counters and stored frames would share the scratch area.
         function >= self.module.imported_functions
+            && self.module.counters().is_none()
             && self.options.is_enabled(crate::pipeline::SPECULATE)
             && (is_hinted || self.options.failing_guards.is_some())
     }
@@ -86,7 +88,8 @@ impl<'a> Optimizer<'a> {
             _ => Mode::Hinted,
         };
         let lifted = || self.start(function, mode, self.lift_options(mode), None).graph;
-        self.callees[function as usize][mode as usize].get_or_init(|| Box::new(Callee::new(lifted())))
+        self.callees[function as usize][mode as usize]
+            .get_or_init(|| Box::new(Callee::new(lifted())))
     }
 
     /// The first slot of a constant table that holds `function`.
@@ -94,7 +97,9 @@ impl<'a> Optimizer<'a> {
         let index = || {
             let mut slots = FxHashMap::default();
             for table in 0..self.module.tables.len() as u32 {
-                for (slot, entry) in (0..).zip(self.module.constant_table(table).unwrap_or_default()) {
+                for (slot, entry) in
+                    (0..).zip(self.module.constant_table(table).unwrap_or_default())
+                {
                     if let &Some(function) = entry {
                         slots.entry((table, function)).or_insert(slot);
                     }
@@ -114,8 +119,7 @@ impl<'a> Optimizer<'a> {
                 (Mode::Speculative, Some(_)) => Checkpoints::Everywhere,
                 _ => Checkpoints::Nowhere,
             },
-            entries: &[],
-            reentries: &[],
+            ..LiftOptions::PLAIN
         }
     }
 

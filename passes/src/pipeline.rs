@@ -3,8 +3,8 @@
 use sealift_ir::Graph;
 
 use crate::{
-    Optimizer, canonicalize, dead_code, defer, devirtualize, eliminate_loads, estimate, fold_branches, hoist_guards, inline,
-    loops, peel_cases, prune, thread_jumps,
+    Optimizer, canonicalize, dead_code, defer, devirtualize, eliminate_loads, estimate,
+    fold_branches, hoist_guards, inline, loops, peel_cases, prune, thread_jumps,
 };
 
 /// One optimization.

@@ -44,12 +44,16 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         let begins: Vec<_> = arms.clone().map(|arm| cfg.first(arm)).collect();
         match (graph.op(split), &begins[..]) {
             (Op::If, &[begin]) => {
-                if let Some(state) = checkpoint_state(graph, graph.next(begin)).filter(|&it| pays(it)) {
+                if let Some(state) =
+                    checkpoint_state(graph, graph.next(begin)).filter(|&it| pays(it))
+                {
                     decisions.push((split, guard_against(graph, split, begin, state)));
                 }
             }
             (Op::Switch(_), [_, ..]) => {
-                if let Some(state) = checkpoint_state(graph, graph.previous(split)).filter(|&it| pays(it)) {
+                if let Some(state) =
+                    checkpoint_state(graph, graph.previous(split)).filter(|&it| pays(it))
+                {
                     leave_from(graph, &begins, state);
                 }
             }
@@ -98,14 +102,16 @@ fn burdens(graph: &Graph, cfg: &Cfg, unseen: &BlockMap<bool>) -> BlockMap<u32> {
             class => 2 * u32::from(class.size),
         };
         let own = graph.chain(cfg.first(block)).map(size);
-        burdens[block] = own.chain(successors.map(|&next| burdens[next])).fold(0, u32::saturating_add);
+        burdens[block] =
+            own.chain(successors.map(|&next| burdens[next])).fold(0, u32::saturating_add);
     }
     burdens
 }
 
 /// Puts a guard before an `If` that fails where it would take `begin`. Gives the other successor.
 fn guard_against(graph: &mut Graph, split: NodeId, begin: NodeId, state: NodeId) -> NodeId {
-    let ([condition], &[if_true, if_false]) = (graph.operands(split), graph.successors(split)) else {
+    let ([condition], &[if_true, if_false]) = (graph.operands(split), graph.successors(split))
+    else {
         unreachable!("an `If` has two sides")
     };
     graph.move_before(split);

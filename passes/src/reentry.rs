@@ -17,7 +17,9 @@ pub(crate) fn points(graph: &Graph) -> Vec<ResumePoint> {
         // An outermost loop is also credited with the iterations of those in it.
         let credited = if loops[id].parent.is_none() { loops.blocks(id) } else { &[header][..] };
         let peak = credited.iter().map(|&block| frequencies[block]).fold(0.0, f64::max);
-        if peak * frequencies.iterations(header) < MIN_ITERATIONS * frequencies[header] || peak == 0.0 {
+        if peak * frequencies.iterations(header) < MIN_ITERATIONS * frequencies[header]
+            || peak == 0.0
+        {
             continue;
         }
         let mut nodes = loops.blocks(id).iter().flat_map(|&block| graph.chain(cfg.first(block)));

@@ -89,9 +89,16 @@ pub(crate) struct Generator<'a> {
 
 impl Generator<'_> {
     /// Compiles `unit`, reusing the allocations of `context`. A generic body resumes at `points`.
-    pub fn generate(&self, unit: Unit, points: &[ResumePoint], context: &mut Context) -> Result<Code, CompileError> {
+    pub fn generate(
+        &self,
+        unit: Unit,
+        points: &[ResumePoint],
+        context: &mut Context,
+    ) -> Result<Code, CompileError> {
         // The register allocator reports its limits by panicking.
-        let reason = match panic::catch_unwind(AssertUnwindSafe(|| self.emit(unit, points, context))) {
+        let reason = match panic::catch_unwind(AssertUnwindSafe(|| {
+            self.emit(unit, points, context)
+        })) {
             Ok(Ok(code)) => return Ok(code),
             Ok(Err(CodegenError::Verifier(errors))) => format!("invalid Cranelift IR: {errors}"),
             Ok(Err(error)) => error.to_string(),
@@ -103,7 +110,12 @@ impl Generator<'_> {
         Err(CompileError::Codegen { unit: unit.describe(self.environment.module), reason })
     }
 
-    fn emit(&self, unit: Unit, points: &[ResumePoint], context: &mut Context) -> Result<Code, CodegenError> {
+    fn emit(
+        &self,
+        unit: Unit,
+        points: &[ResumePoint],
+        context: &mut Context,
+    ) -> Result<Code, CodegenError> {
         let (environment, module) = (self.environment, self.environment.module);
         context.clear();
         let function = &mut context.func;
@@ -117,8 +129,10 @@ impl Generator<'_> {
                 import_thunk(environment, index, function);
             }
             Unit::Function(index, body) => {
-                source =
-                    Some((index, lower_function(environment, self.optimizer, index, body, points, function)));
+                source = Some((
+                    index,
+                    lower_function(environment, self.optimizer, index, body, points, function),
+                ));
             }
         }
 
@@ -126,9 +140,11 @@ impl Generator<'_> {
         let buffer = context.take_compiled_code().expect("it has just been compiled").buffer;
         let relocations = buffer.relocs().iter().map(|reloc| relocation(&context.func, reloc));
         let (sites, exits, dump) = match source {
-            Some((index, lowered)) => {
-                (Sites::of_function(&buffer, module, index, &lowered.positions), lowered.exits, lowered.dump)
-            }
+            Some((index, lowered)) => (
+                Sites::of_function(&buffer, module, index, &lowered.positions),
+                lowered.exits,
+                lowered.dump,
+            ),
             None => (Sites::of_thunk(&buffer), Exits::default(), String::new()),
         };
         Ok(Code {

@@ -9,9 +9,6 @@ use sealift_runtime::artifact::Artifact;
 use crate::codegen::Generator;
 use crate::{CompileError, Cpu, cpu, describe, link, worklist};
 
-/// Only instrumented code keeps state in the context's scratch area.
-const SCRATCH_BYTES: u32 = 0;
-
 /// How to compile a module.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -43,7 +40,7 @@ pub struct Compiled {
 /// any number of threads.
 pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileError> {
     let isa = &*options.cpu.isa()?;
-    let scratch_bytes = module.counters().map_or(SCRATCH_BYTES, |counters| counters.bytes());
+    let scratch_bytes = module.counters().map_or(0, |counters| counters.bytes());
     let environment =
         &Environment::new(module, options.placement, isa.default_call_conv(), scratch_bytes);
 
@@ -54,8 +51,11 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     };
     let dumps = units.values_mut().map(|code| std::mem::take(&mut code.dump)).collect();
 
+    let frame_bytes = units.values().map(|code| code.exits.frame_bytes).max().unwrap_or(0);
+
     let image = link::link(isa, module, units)?;
-    let info = describe::module_info(environment, &image, cpu::features(isa));
+    let scratch_bytes = scratch_bytes.max(frame_bytes);
+    let info = describe::module_info(environment, &image, cpu::features(isa), scratch_bytes);
     let data = describe::data(module);
     let artifact = Artifact { info, code: image.code, data, source_map: image.source_map };
     Ok(Compiled { artifact, dumps })

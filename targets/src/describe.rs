@@ -21,6 +21,7 @@ pub(crate) fn module_info(
     environment: &Environment<'_>,
     image: &Image,
     cpu_features: Vec<String>,
+    scratch_bytes: u32,
 ) -> ModuleInfo {
     let module = environment.module;
     let entry_thunk = |index| image.start(Unit::EntryThunk(module.canonical_type(index)));
@@ -45,7 +46,7 @@ pub(crate) fn module_info(
         start: module.start,
         element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
         data_segments: data_segments(module),
-        scratch_bytes: environment.layout.scratch_bytes,
+        scratch_bytes,
     }
 }
 

@@ -7,8 +7,8 @@ use cranelift_codegen::TextSectionBuilder;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::TargetIsa;
 use rustc_hash::FxHashMap;
-use sealift_ir::{Body, Module};
 use sealift_ir::hints::Priority;
+use sealift_ir::{Body, Module};
 use sealift_lower::{ConstantTableEntry, Symbol};
 use sealift_runtime::artifact::{FunctionSymbol, SourceMap};
 
@@ -129,7 +129,8 @@ impl Linker<'_> {
             let type_index = self.module.functions[function as usize].type_index;
             let entry = ConstantTableEntry {
                 ty: ConstantTableEntry::type_tag(self.module, type_index),
-                code: self.extents[&Unit::Function(function, Body::Main)].start as i32 - start as i32,
+                code: self.extents[&Unit::Function(function, Body::Main)].start as i32
+                    - start as i32,
             };
             self.text.write(offset, &entry.to_bytes());
         }

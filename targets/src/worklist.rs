@@ -28,10 +28,14 @@ pub(crate) fn compile_needed(
     let eager = (0..module.functions.len() as u32)
         .filter(|&index| module.is_reachable(index))
         .map(|index| Unit::Function(index, Body::Main))
-        .filter(|&unit| unit.body_size(module) >= EAGER_BODY_SIZE || is_speculative(generator, unit));
+        .filter(|&unit| {
+            unit.body_size(module) >= EAGER_BODY_SIZE || is_speculative(generator, unit)
+        });
 
     let worklist = Worklist { generator, state: Mutex::default() };
-    rayon::scope(|scope| worklist.request(scope, &mut worklist.state(), roots.iter().copied().chain(eager)));
+    rayon::scope(|scope| {
+        worklist.request(scope, &mut worklist.state(), roots.iter().copied().chain(eager))
+    });
     let finished = std::mem::take(&mut worklist.state().finished);
     referenced_from(roots, finished)
 }
@@ -48,7 +52,10 @@ fn is_speculative(generator: &Generator<'_>, unit: Unit) -> bool {
 fn roots(module: &Module) -> Vec<Unit> {
     let escaping = (0..).zip(&module.functions).filter(|(_, function)| function.escapes);
     let units = escaping.flat_map(|(index, function)| {
-        [Unit::Function(index, Body::Main), Unit::EntryThunk(module.canonical_type(function.type_index))]
+        [
+            Unit::Function(index, Body::Main),
+            Unit::EntryThunk(module.canonical_type(function.type_index)),
+        ]
     });
     units.collect()
 }
@@ -92,12 +99,21 @@ impl Worklist<'_> {
 
     /// Spawns a task for each new unit. Tasks are not tied to units: each takes the largest that
     /// is waiting when it starts, whichever order rayon runs them in.
-    fn request<'s>(&'s self, scope: &Scope<'s>, state: &mut State, units: impl Iterator<Item = Unit>) {
+    fn request<'s>(
+        &'s self,
+        scope: &Scope<'s>,
+        state: &mut State,
+        units: impl Iterator<Item = Unit>,
+    ) {
         for unit in units {
             if state.requested.insert(unit) {
                 let speculates = is_speculative(self.generator, unit);
                 state.unfinished_speculative += usize::from(speculates);
-                state.waiting.push((speculates, unit.body_size(self.generator.environment.module), unit));
+                state.waiting.push((
+                    speculates,
+                    unit.body_size(self.generator.environment.module),
+                    unit,
+                ));
                 scope.spawn(|scope| self.compile_largest(scope));
             }
         }
@@ -108,7 +124,9 @@ impl Worklist<'_> {
         let (speculates, _, unit) = state.waiting.pop().expect("there is a unit for each task");
         let mut context = state.idle_contexts.pop().unwrap_or_else(Context::new);
         let points = match unit {
-            Unit::Function(index, Body::Generic) => Vec::from_iter(state.resume_points[&index].iter().copied()),
+            Unit::Function(index, Body::Generic) => {
+                Vec::from_iter(state.resume_points[&index].iter().copied())
+            }
             _ => Vec::new(),
         };
         drop(state);
@@ -132,7 +150,8 @@ impl Worklist<'_> {
         self.request(scope, state, callees.chain(reentered));
         state.unfinished_speculative -= usize::from(speculates);
         if speculates && state.unfinished_speculative == 0 {
-            let generic = state.resume_points.keys().map(|&index| Unit::Function(index, Body::Generic));
+            let generic =
+                state.resume_points.keys().map(|&index| Unit::Function(index, Body::Generic));
             let generic: Vec<_> = generic.collect();
             self.request(scope, state, generic.into_iter());
         }

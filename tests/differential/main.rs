@@ -102,7 +102,9 @@ fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
     // The placement changes little, so each one also stands for one way of treating guards.
     let mut failing_guards = [None, NonZeroU32::new(rng.clone().u32(1..20))];
     rng.clone().shuffle(&mut failing_guards);
-    for (placement, failing_guards) in [Placement::Relative, Placement::Fixed].into_iter().zip(failing_guards) {
+    for (placement, failing_guards) in
+        [Placement::Relative, Placement::Fixed].into_iter().zip(failing_guards)
+    {
         let mut options = Options { placement, ..Options::default() };
         options.passes.failing_guards = failing_guards;
         total += compare::run(module, &options, rng.clone()).map_err(|difference| {

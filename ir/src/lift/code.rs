@@ -93,12 +93,6 @@ impl Exit {
     }
 }
 
-impl Split {
-    pub fn new(input: Variable, cases: Option<Arc<[u32]>>, arms: SmallVec<[Arm; 2]>) -> Self {
-        Self { input, cases, arms, hint: None }
-    }
-}
-
 impl Code {
     /// The block of the function's first instruction. The entry block is empty and leads to it.
     pub const FIRST_BLOCK: u32 = 1;

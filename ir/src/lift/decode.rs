@@ -80,7 +80,7 @@ impl Decoder<'_> {
     /// The hint on the current operator. Without trust in the profile, only orders count.
     pub fn frequency_hint(&self) -> Option<Frequency> {
         let hint = self.hints.frequency(self.hint_offset);
-        hint.filter(|hint| self.trusts_profile || hint.per_call().is_none())
+        hint.filter(|hint| self.trusts_profile || hint.is_directive())
     }
 
     fn note_frequency(&mut self, operator: &Operator<'_>) {

@@ -59,7 +59,10 @@ impl Entries<'_> {
         self.load(id, Type::I64, 0);
         self.node(Op::Const(above[0].id()), Type::I64, id + 1, 0, 1);
         self.node(Op::Compare(Relation::Lt), Type::I32, id, 2, 1);
-        self.block(first, Exit::Split(Split::new(id, None, arms)))
+        self.block(
+            first,
+            Exit::Split(Split { offset: 0, input: id, cases: None, arms, hint: None }),
+        )
     }
 
     fn entry(&mut self, point: ResumePoint, notes_failure: Option<u32>) -> BlockId {
@@ -70,7 +73,8 @@ impl Entries<'_> {
         } else if let Some(function) = notes_failure {
             self.node(Op::NoteFailure(function), Type::Void, self.frame, 0, 0);
         }
-        let results = point.callee.map_or(0, |callee| self.module.function_type(callee).results().len());
+        let results =
+            point.callee.map_or(0, |callee| self.module.function_type(callee).results().len());
         let mut layout = FrameLayout::at(0);
         for &variable in &variables[..variables.len() - results] {
             let ty = self.code.type_at(target, variable);
@@ -99,7 +103,14 @@ impl Entries<'_> {
         self.node(Op::ReadField(offset), ty, variable, 1, 1);
     }
 
-    fn node(&mut self, op: Op, ty: Type, first: Variable, inputs: u16, results: u16) -> &mut Operation {
+    fn node(
+        &mut self,
+        op: Op,
+        ty: Type,
+        first: Variable,
+        inputs: u16,
+        results: u16,
+    ) -> &mut Operation {
         let offset = self.code.blocks[BlockId::ENTRY].preceding_offset;
         let operation = Operation { op, ty, first, inputs, results, offset, hint: None };
         match self.code.instructions.push_mut(Instruction::Node(operation)) {

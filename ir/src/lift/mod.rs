@@ -7,8 +7,8 @@
 mod code;
 mod control;
 mod decode;
-mod instrument;
 mod entries;
+mod instrument;
 mod memory;
 mod operators;
 mod outline;
@@ -16,11 +16,14 @@ mod outline;
 use wasmparser::FuncType;
 
 use self::code::{Code, Exit, Instruction, Operation, Split};
-pub(crate) use self::outline::{Ending, Outline, outline};
 use self::entries::Entries;
+pub(crate) use self::outline::{Ending, Outline, outline};
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Assembler, Solution, Variable};
-use crate::{BlockId, Flow, Graph, Groups, Module, NodeId, Nodes, Op, Position, ResumePoint, Role, Type, When};
+use crate::{
+    BlockId, Flow, Graph, Groups, Module, NodeId, Nodes, Op, Position, ResumePoint, Role, Type,
+    When,
+};
 
 /// Where a graph gets `Checkpoint`s. With any, its nodes get their frame states too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +53,15 @@ pub struct LiftOptions<'a> {
 }
 
 impl LiftOptions<'_> {
+    /// For a function's main body, without speculation.
+    pub const PLAIN: Self = Self {
+        folds: true,
+        trusts_profile: true,
+        checkpoints: Checkpoints::Nowhere,
+        entries: &[],
+        reentries: &[],
+    };
+
     fn has_frame_states(&self) -> bool {
         self.checkpoints != Checkpoints::Nowhere || !self.entries.is_empty()
     }
@@ -59,7 +71,8 @@ impl LiftOptions<'_> {
 pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
     let mut code = decode::decode(module, function, options);
     let mut flow = code.flow();
-    let Solution { mut phis, live } = code.variables(&flow).solve(&flow, options.has_frame_states());
+    let Solution { mut phis, live } =
+        code.variables(&flow).solve(&flow, options.has_frame_states());
     let declared = module.function_type(function).params();
     let mut parameters: Vec<_> = (0..).zip(declared.iter().map(|&ty| Type::from(ty))).collect();
     if !options.entries.is_empty() {
@@ -86,7 +99,8 @@ pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
         assembler.set(variable, assembler.graph.parameters()[index]);
     }
     let checkpoints = options.checkpoints;
-    Lifter { module, function, code: &code, flow: &flow, checkpoints, live: &live, assembler }.build();
+    Lifter { module, function, code: &code, flow: &flow, checkpoints, live: &live, assembler }
+        .build();
     graph
 }
 

@@ -5,7 +5,7 @@
 use cranelift_entity::PrimaryMap;
 
 use super::code::{Block, Code, Exit, Instruction, Split};
-use super::{callee_type, decode};
+use super::{LiftOptions, callee_type, decode};
 use crate::hints::Frequency;
 use crate::{BlockId, Module, Op};
 
@@ -62,7 +62,7 @@ impl Outline {
 
 /// The outline of a function that `module` defines.
 pub(crate) fn outline(module: &Module, function: u32) -> Outline {
-    let code = decode::decode(module, function, false);
+    let code = decode::decode(module, function, LiftOptions::PLAIN);
     let body = module.functions[function as usize].body.as_ref().expect("it was decoded");
     let outline_block = |block: &Block| OutlineBlock {
         start: block.start,

@@ -138,8 +138,12 @@ impl Emitter<'_> {
         match self.graph.op(node) {
             Op::Context => self.context(),
             Op::MemoryBase(memory) => self.memory_base(memory),
-            Op::TableAddress(table) => Symbol::ConstantTable(table).address(&mut self.builder.cursor()),
-            Op::FunctionAddress(index) => Symbol::Function(index, Body::Main).address(&mut self.builder.cursor()),
+            Op::TableAddress(table) => {
+                Symbol::ConstantTable(table).address(&mut self.builder.cursor())
+            }
+            Op::FunctionAddress(index) => {
+                Symbol::Function(index, Body::Main).address(&mut self.builder.cursor())
+            }
             _ => self.arithmetic(node),
         }
     }

@@ -7,17 +7,28 @@ use sealift_runtime::abi::{Builtin, Extent};
 
 use crate::Environment;
 
+/// How a snippet uses guards.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Guards {
+    /// Whether to guard against outcomes that are rare but could be handled without.
+    pub are_welcome: bool,
+    pub fail_on_purpose: bool,
+}
+
 /// A snippet that is being built. Its parameters are the inputs of the node that it replaces.
 pub(super) struct Snippet<'a> {
     pub environment: &'a Environment<'a>,
     pub graph: Graph,
-    /// Whether the snippet may guard against outcomes that are rare but need no trap.
-    speculates: bool,
+    guards: Guards,
 }
 
 impl<'a> Snippet<'a> {
-    pub fn new(environment: &'a Environment<'a>, parameters: impl Iterator<Item = Type>, speculates: bool) -> Self {
-        Self { environment, graph: Graph::new(parameters, true), speculates }
+    pub fn new(
+        environment: &'a Environment<'a>,
+        parameters: impl Iterator<Item = Type>,
+        guards: Guards,
+    ) -> Self {
+        Self { environment, graph: Graph::new(parameters, true), guards }
     }
 
     pub fn finish(mut self, results: &[NodeId]) -> Template {
@@ -71,6 +82,9 @@ impl<'a> Snippet<'a> {
     /// Resumes generic code if `fails` holds. Finishing the snippet works out where.
     pub fn guard(&mut self, fails: NodeId) {
         self.graph.append(Op::Guard, Type::Void, &[fails]);
+        if self.guards.fail_on_purpose {
+            self.graph.append(Op::FailingGuard, Type::Void, &[]);
+        }
     }
 
     pub fn trap_if_zero(&mut self, value: NodeId, cause: TrapCause) {
@@ -109,7 +123,7 @@ impl<'a> Snippet<'a> {
     pub fn delegate_growth(&mut self, builtin: Builtin, index: u32) -> Nodes {
         let old_size = self.delegate(builtin, &[index]);
         let old_size = self.narrow(old_size);
-        if self.speculates {
+        if self.guards.are_welcome {
             let failed = self.graph.compare_const(Relation::Eq, old_size, -1);
             self.guard(failed);
         }

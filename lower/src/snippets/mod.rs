@@ -9,10 +9,10 @@ mod tables;
 use rustc_hash::FxHashMap;
 use sealift_ir::{Graph, Kind, Nodes, Op, Template, Traits, When};
 
-use self::builder::Snippet;
+use self::builder::{Guards, Snippet};
 use crate::{Environment, deoptimize};
 
-pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>) {
+pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>, fail_on_purpose: bool) {
     let kinds = Kind::ALL.iter().filter(|kind| kind.class().traits.contains(Traits::HIGH_LEVEL));
     let sites: Vec<_> = kinds.flat_map(|&kind| graph.nodes_of(kind)).collect();
     // A snippet alone is not worth the generic body that a first guard would call for.
@@ -21,10 +21,11 @@ pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>) {
     for &site in &sites {
         let inputs = Nodes::from_slice(graph.inputs(site));
         let arguments: Nodes = inputs.into_iter().map(|input| graph.resolve(input)).collect();
-        let speculates = may_speculate && graph.state(site, When::After).is_some();
-        let template = templates.entry((graph.op(site), speculates)).or_insert_with(|| {
+        let are_welcome = may_speculate && graph.state(site, When::After).is_some();
+        let guards = Guards { are_welcome, fail_on_purpose };
+        let template = templates.entry((graph.op(site), guards)).or_insert_with(|| {
             let parameters = arguments.iter().map(|&argument| graph.ty(argument).storage());
-            build(graph.op(site), Snippet::new(environment, parameters, speculates))
+            build(graph.op(site), Snippet::new(environment, parameters, guards))
         });
         graph.splice(site, template, &arguments);
     }

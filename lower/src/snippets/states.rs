@@ -31,8 +31,10 @@ pub(super) fn assign(graph: &mut Graph) -> Result<(), SnippetError> {
     for (node, progress) in progress(graph) {
         match (progress, graph.op(node)) {
             (Progress::Invalid, op) => return Err(SnippetError::SecondEffect(op)),
-            (Progress::Before, Op::Guard) => attach(graph, node, When::Before, &[]),
-            (Progress::After, Op::Guard) => {
+            (Progress::Before, Op::Guard | Op::FailingGuard) => {
+                attach(graph, node, When::Before, &[])
+            }
+            (Progress::After, Op::Guard | Op::FailingGuard) => {
                 let &[exit] = &graph.nodes_of(Kind::Return).collect::<Nodes>()[..] else {
                     return Err(SnippetError::NoResults);
                 };
@@ -93,12 +95,20 @@ mod tests {
                 'g' => _ = graph.append(Op::Guard, Type::Void, &[input]),
                 'r' => result = graph.append(Op::GlobalGet(0), Type::I32, &[]),
                 '(' | ']' => {
-                    let merge = if step == '(' { *open.push_mut(graph.add_merge(Op::LoopBegin)) } else { open.pop().unwrap() };
+                    let merge = if step == '(' {
+                        *open.push_mut(graph.add_merge(Op::LoopBegin))
+                    } else {
+                        open.pop().unwrap()
+                    };
                     graph.jump(merge, &[]);
                     graph.move_after(merge);
                 }
                 _ => {
-                    let merge = if step == '[' { *open.push_mut(graph.add_merge(Op::Merge)) } else { open.pop().unwrap() };
+                    let merge = if step == '[' {
+                        *open.push_mut(graph.add_merge(Op::Merge))
+                    } else {
+                        open.pop().unwrap()
+                    };
                     let [jumps, goes_on] = graph.branch(input, Probability::EVEN);
                     graph.move_after(jumps);
                     graph.jump(merge, &[]);

@@ -77,7 +77,9 @@ impl Round<'_> {
                     known.map(|input| graph.successors(node)[graph.successor_for(op, input)]);
                 self.decisions.extend(taken.map(|taken| (node, taken)));
             }
-            Op::TrapIf(_) | Op::Guard if graph.as_const(graph.inputs(node)[0]) == Some(0) => graph.remove(node),
+            Op::TrapIf(_) | Op::Guard if graph.as_const(graph.inputs(node)[0]) == Some(0) => {
+                graph.remove(node)
+            }
             Op::Quotient(_) | Op::Remainder(_) => division::simplify(graph, node),
             Op::Load(access) | Op::Store(access) => fold_offset(graph, node, access),
             Op::MemoryCopy(..) | Op::MemoryFill(_) => bulk::simplify(graph, node),
