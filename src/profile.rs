@@ -72,9 +72,12 @@ pub struct Merger {
 
 impl Merger {
     /// Starts with the copy that supplies everything but the hints.
-    pub fn new(module: Module) -> Self {
+    pub fn new(mut module: Module) -> Self {
         let mut profile = Profile::default();
         profile.add_recorded(&module);
+        // Its frequencies would cut short the reach of the other copies' directives.
+        let hints = std::mem::take(&mut module.hints);
+        module.hints.copy_directives(&hints);
         Self { module, profile }
     }
 

@@ -5,7 +5,8 @@ use std::ops::AddAssign;
 use std::sync::{Mutex, PoisonError};
 
 use fastrand::Rng;
-use sealift::{Options, Placement};
+use sealift::profile::{self, Profile, Profiler};
+use sealift::{Compilation, Options, Placement};
 use wasmparser::types::EntityType;
 use wasmparser::{ValType, Validator};
 
@@ -87,11 +88,31 @@ fn same<T: Debug + PartialEq>(what: impl ToString, found: T, expected: T) -> Res
 }
 
 /// Calls every export several times, and describes the first difference between the engines.
-pub fn run(module: &[u8], options: &Options, mut rng: Rng) -> Result<Tally, String> {
+pub fn run(module: &[u8], options: &Options, rng: Rng) -> Result<Tally, String> {
     let compilation = sealift::compile(module, options).map_err(|error| error.to_string())?;
     assert!(compilation.warnings.is_empty(), "hints were lost: {:?}", compilation.warnings);
     let _fixed_address = (options.placement == Placement::Fixed)
         .then(|| FIXED_ADDRESS.lock().unwrap_or_else(PoisonError::into_inner));
+    compare(module, compilation, rng, |_| {})
+}
+
+/// Like [`run`] with instrumented code. Gives the module with the profile of those calls.
+pub fn run_instrumented(module: &[u8], rng: Rng) -> Result<Vec<u8>, String> {
+    let parsed = sealift::parse_module(module).unwrap();
+    let (profiler, mut profile) = (Profiler::new(&parsed).unwrap(), Profile::default());
+    let compilation = profiler.compile(&Options::default()).map_err(|error| error.to_string())?;
+    compare(module, compilation, rng, |subject| {
+        profiler.collect(&subject.store, subject.instance, &mut profile);
+    })?;
+    Ok(profile::write(&parsed, &profile))
+}
+
+fn compare(
+    module: &[u8],
+    compilation: Compilation,
+    mut rng: Rng,
+    inspect: impl FnOnce(&Subject),
+) -> Result<Tally, String> {
     let (subject, oracle) = (Subject::new(&compilation.load().unwrap()), Oracle::new(module));
     same("instantiation's trap", subject.as_ref().err(), oracle.as_ref().err())?;
     let mut tally = Tally::default();
@@ -110,5 +131,6 @@ pub fn run(module: &[u8], options: &Options, mut rng: Rng) -> Result<Tally, Stri
             .and_then(|()| exports.compare_state(&subject, &oracle))
             .map_err(|what| format!("after call {}, {name:?}{arguments:?}, {what}", tally.calls))?;
     }
+    inspect(&subject);
     Ok(Tally { deoptimizations: subject.deoptimizations(), ..tally })
 }

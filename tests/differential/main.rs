@@ -30,6 +30,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// More failures than this are most likely the same ones again.
 const MAX_FAILURES: usize = 5;
 
+/// One module in this many is also run with instrumentation, and then with its profile.
+const PROFILED_ONE_IN: u8 = 4;
+
 #[test]
 fn wasm_smith_modules() {
     run_cases("smith", smith::generate, 1000, 0.3);
@@ -116,6 +119,13 @@ fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
             let suspects: Vec<_> = sealift::pass_names().filter(passes_without).collect();
             format!("{placement:?}, failing guards {failing_guards:?}: {difference}\npasses whose removal hides it: {suspects:?}")
         })?;
+    }
+    if rng.clone().u8(..PROFILED_ONE_IN) == 0 {
+        // The profile comes from other arguments than those that it is then used with.
+        let profiled = compare::run_instrumented(module, rng.clone().fork())
+            .map_err(|difference| format!("instrumented: {difference}"))?;
+        compare::run(&profiled, &Options::default(), rng.clone())
+            .map_err(|difference| format!("with its profile: {difference}"))?;
     }
     Ok(total)
 }

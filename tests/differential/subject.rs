@@ -8,8 +8,8 @@ use crate::engine::{Engine, HOST_FUNCTION, host_function};
 use crate::values::Bits;
 
 pub struct Subject {
-    store: Store,
-    instance: Instance,
+    pub store: Store,
+    pub instance: Instance,
 }
 
 impl Subject {

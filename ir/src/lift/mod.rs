@@ -17,7 +17,7 @@ use wasmparser::FuncType;
 
 use self::code::{Code, Exit, Instruction, Operation, Split};
 use self::entries::Entries;
-pub(crate) use self::outline::{Ending, Outline, outline};
+pub(crate) use self::outline::{Call, Ending, Outline, outline};
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Assembler, Solution, Variable};
 use crate::{

@@ -22,7 +22,6 @@ pub(crate) struct OutlineBlock {
     pub is_directed: bool,
     pub calls: Vec<Call>,
     pub ending: Ending,
-    pub ends_in_if: bool,
 }
 
 pub(crate) struct Call {
@@ -39,6 +38,7 @@ pub(crate) enum Ending {
     Split {
         offset: u32,
         targets: Vec<BlockId>,
+        is_switch: bool,
     },
     Leave,
 }
@@ -71,10 +71,9 @@ pub(crate) fn outline(module: &Module, function: u32) -> Outline {
         calls: calls(module, &code, block, body.start as u32),
         ending: match &block.exit {
             &Exit::Jump(target) => Ending::Jump(target),
-            Exit::Split(split) => Ending::Split { offset: split.offset, targets: targets(split) },
+            Exit::Split(split) => ending(split),
             Exit::Leave(_) | Exit::Unused => Ending::Leave,
         },
-        ends_in_if: matches!(block.exit, Exit::Split(Split { cases: None, .. })),
     };
     Outline { blocks: code.blocks.values().map(outline_block).collect() }
 }
@@ -91,7 +90,8 @@ fn calls(module: &Module, code: &Code, block: &Block, body_start: u32) -> Vec<Ca
     code.instructions[block.instructions.clone()].iter().filter_map(call).collect()
 }
 
-fn targets(split: &Split) -> Vec<BlockId> {
+fn ending(split: &Split) -> Ending {
     let arms = split.cases.as_deref().unwrap_or(&[0, 1]);
-    arms.iter().map(|&arm| split.arms[arm as usize].target).collect()
+    let targets = arms.iter().map(|&arm| split.arms[arm as usize].target).collect();
+    Ending::Split { offset: split.offset, targets, is_switch: split.cases.is_some() }
 }

@@ -7,13 +7,13 @@ use super::CounterLayout;
 use super::blocks::{block_counts, calls};
 use super::priority::{Activity, priorities};
 use crate::hints::{CallTarget, Frequency, FunctionHints, Hints};
-use crate::lift::{Ending, Outline, outline};
+use crate::lift::{Call, Ending, Outline, outline};
 use crate::{BlockId, BlockMap, Module};
 
 /// A branch is hinted if one side is taken this many times as often as the other. Engines without
 /// the counts move the other side out of line, which only pays if it is rare.
 const BIAS: u128 = 9;
-/// No engine tests for more callees than this before it gives up and calls indirectly.
+/// Testing for more callees than this would cost more than the indirect call.
 const MAX_CALL_TARGETS: usize = 8;
 /// The least frequency of code that ran.
 const SEEN: Frequency = Frequency::Log2(Frequency::MIN_LOG2 + 1);
@@ -50,37 +50,53 @@ impl<'a> Annotator<'a> {
 
     fn annotate(&self) -> (FunctionHints, Activity) {
         let mut hints = self.counts.clone();
-        let mut activity = Activity { function: self.function, ..Activity::default() };
-        for (id, block) in self.outline.blocks.iter().filter(|&(id, _)| self.runs[id] > 0.0) {
-            activity.instructions += self.runs[id] * block.size as f64;
-            activity.most_runs = activity.most_runs.max(self.runs[id]);
+        self.blocks_that_ran().for_each(|id| self.annotate_block(id, &mut hints));
+        self.mark_never_seen(&mut hints);
+        (hints, self.activity())
+    }
 
-            let frequency = self.frequency(id);
-            if let Some(start) = block.start.filter(|_| id != BlockId::ENTRY && !block.is_directed)
-            {
-                hints.set_frequency(start, frequency);
+    fn blocks_that_ran(&self) -> impl Iterator<Item = BlockId> {
+        self.outline.blocks.keys().filter(|&id| self.runs[id] > 0.0)
+    }
+
+    /// The callees of an indirect call with their calls, the most frequent first.
+    fn callees(&self, call: &Call) -> &[[u64; 2]] {
+        self.counts.counts(call.offset).unwrap_or_default().as_chunks().0
+    }
+
+    fn annotate_block(&self, id: BlockId, hints: &mut FunctionHints) {
+        let (block, frequency) = (&self.outline.blocks[id], self.frequency(id));
+        if let Some(start) = block.start.filter(|_| id != BlockId::ENTRY && !block.is_directed) {
+            hints.set_frequency(start, frequency);
+        }
+        for call in &block.calls {
+            if !call.is_directed {
+                hints.set_frequency(call.offset, frequency);
             }
-            for call in &block.calls {
-                if !call.is_directed {
-                    hints.set_frequency(call.offset, frequency);
-                }
-                let (callees, _) = self.counts.counts(call.offset).unwrap_or_default().as_chunks();
-                activity.callees.extend(call.callee);
-                activity.callees.extend(callees.iter().map(|&[callee, _]| callee as u32));
-                if let targets @ [_, ..] = &call_targets(callees)[..] {
-                    hints.set_call_targets(call.offset, targets);
-                }
-            }
-            if let Ending::Split { offset, .. } = block.ending
-                && block.ends_in_if
-                && let Some(likely) = self.counts.counts(offset).and_then(likely_condition)
-            {
-                hints.set_branch(offset, likely);
+            let targets = call_targets(self.callees(call));
+            if !targets.is_empty() {
+                hints.set_call_targets(call.offset, targets);
             }
         }
-        self.mark_never_seen(&mut hints);
-        activity.calls = calls(self.counts);
-        (hints, activity)
+        if let Ending::Split { offset, is_switch: false, .. } = block.ending
+            && let Some(likely) = self.counts.counts(offset).and_then(likely_condition)
+        {
+            hints.set_branch(offset, likely);
+        }
+    }
+
+    fn activity(&self) -> Activity {
+        let blocks = || self.blocks_that_ran().map(|id| (&self.outline.blocks[id], self.runs[id]));
+        let callees = blocks().flat_map(|(block, _)| &block.calls).flat_map(|call| {
+            self.callees(call).iter().map(|&[callee, _]| callee as u32).chain(call.callee)
+        });
+        Activity {
+            function: self.function,
+            calls: calls(self.counts),
+            instructions: blocks().map(|(block, runs)| runs * block.size as f64).sum(),
+            most_runs: blocks().map(|(_, runs)| runs).fold(0.0, f64::max),
+            callees: callees.collect(),
+        }
     }
 
     fn frequency(&self, block: BlockId) -> Frequency {
@@ -90,7 +106,7 @@ impl<'a> Annotator<'a> {
 
     /// Marks the first instruction on each path from code that ran into code that did not.
     fn mark_never_seen(&self, hints: &mut FunctionHints) {
-        let ran = self.outline.blocks.keys().filter(|&id| self.runs[id] > 0.0);
+        let ran = self.blocks_that_ran();
         let mut pending: Vec<_> = ran.flat_map(|id| self.outline.successors(id)).copied().collect();
         let mut visited = EntitySet::<BlockId>::new();
         while let Some(id) = pending.pop() {

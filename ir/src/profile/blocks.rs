@@ -16,7 +16,7 @@ pub(super) fn block_counts(outline: &Outline, counts: &FunctionHints) -> BlockMa
     for block in outline.blocks.values() {
         match &block.ending {
             &Ending::Jump(target) => unknown_jumps[target] += 1,
-            Ending::Split { offset, targets } => {
+            Ending::Split { offset, targets, .. } => {
                 for (&target, &count) in targets.iter().zip(counts.counts(*offset).unwrap_or(&[])) {
                     runs[target] += count as f64;
                 }

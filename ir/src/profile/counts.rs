@@ -16,11 +16,6 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Whether nothing was counted.
-    pub fn is_empty(&self) -> bool {
-        self.counts.is_empty()
-    }
-
     /// Adds the counters in the scratch area of an instrumented instance.
     ///
     /// # Panics

@@ -12,9 +12,9 @@ use crate::hints::Priority;
 const WASI_ENTRIES: [&str; 2] = ["_start", "_initialize"];
 
 /// What one function did, over all runs.
-#[derive(Default)]
 pub(super) struct Activity {
     pub function: u32,
+    /// How often it was called.
     pub calls: f64,
     /// The instructions that it executed itself.
     pub instructions: f64,
