@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use crate::abi::Builtin;
+use crate::abi::{Builtin, CalleeCount};
 use crate::callee_counts;
 use crate::instance::InstanceState;
 
@@ -110,19 +110,16 @@ extern "C" fn function_ref(code: Running, function: u32) -> u64 {
 
 extern "C" fn count_callee(
     code: Running,
-    table: u32,
-    ty: u32,
-    pairs: u32,
-    slot: u32,
-    counter: u32,
+    reference: u64,
+    type_index: u32,
+    entries: *mut CalleeCount,
+    length: usize,
+    home: usize,
 ) {
-    let instance = code.instance();
-    let Some(function) = instance.own_callee(table, slot, ty) else { return };
-    let counters = instance.context.field::<u64>(instance.context.layout.scratch());
-    // SAFETY: the compiler put the pairs in the scratch area, which nothing borrows while code runs.
-    let pairs =
-        unsafe { slice::from_raw_parts_mut(counters.add(counter as usize).cast(), pairs as usize) };
-    callee_counts::count(pairs, function);
+    let Some(function) = code.instance().own_function(reference, type_index) else { return };
+    // SAFETY: the entries lie in the scratch area, which nothing borrows while code runs.
+    let entries = unsafe { slice::from_raw_parts_mut(entries, length) };
+    callee_counts::count(entries, home, reference, function);
 }
 
 extern "C" fn note_failure(code: Running, function: u32) {

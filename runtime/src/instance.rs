@@ -107,9 +107,9 @@ impl InstanceState {
         })
     }
 
-    /// The function that an indirect call would call, if it is one of this instance's.
-    pub(crate) fn own_callee(&self, table: u32, slot: u32, type_index: u32) -> Option<u32> {
-        let function = self.records.function_of(self.table(table).get(slot)? as usize)?;
+    /// The function to which `reference` refers, if it is one of this instance's and has the type.
+    pub(crate) fn own_function(&self, reference: u64, type_index: u32) -> Option<u32> {
+        let function = self.records.function_of(reference as usize)?;
         let own_type = self.module.info().functions[function as usize].type_index;
         (self.type_ids[own_type as usize] == self.type_ids[type_index as usize]).then_some(function)
     }

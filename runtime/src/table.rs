@@ -55,10 +55,6 @@ impl ReferenceTable {
         self.extent.get()
     }
 
-    pub(crate) fn get(&self, index: u32) -> Option<u64> {
-        self.elements.borrow().get(index as usize).copied()
-    }
-
     /// Appends `count` copies of `value` and returns the old size.
     pub(crate) fn grow(&self, value: u64, count: u32) -> Option<u32> {
         let mut elements = self.elements.borrow_mut();

@@ -96,7 +96,8 @@ const WRITES_GLOBAL: Effects = Effects::new(NOTHING, Places::GLOBALS, false);
 const READS_TABLE: Effects = Effects::new(Places::TABLES, NOTHING, true);
 const WRITES_TABLE: Effects = Effects::new(Places::all(), Places::TABLES, true);
 const WRITES_SEGMENT: Effects = Effects::new(NOTHING, Places::SEGMENTS, false);
-const COUNTS: Effects = Effects::new(Places::TABLES, Places::COUNTERS, false);
+const COUNTS: Effects = Effects::new(Places::COUNTERS, Places::COUNTERS, false);
+const COUNTS_CALLEE: Effects = Effects::new(Places::all(), Places::COUNTERS, true);
 
 node_table! {
     // Control.
@@ -361,7 +362,8 @@ node_table! {
     /// Adds one to a counter.
     Count(u32) [] Fixed, PLAIN, COUNTS, 1, 1;
     /// Counts the function that an indirect call is about to call.
-    CountCallee(IndirectCall) [slot: Value, first_counter: Value] Fixed, SNIPPET | CALLS, COUNTS, 20, 10;
+    CountCallee(IndirectCall) [slot: Value, first_counter: Value]
+        Fixed, SNIPPET | CALLS, COUNTS_CALLEE, 16, 24;
 
     // What snippets are made of.
 

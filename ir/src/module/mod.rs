@@ -69,7 +69,7 @@ impl Module {
     }
 
     /// A copy whose code will count what it does. It has no hints, and no table is constant, since
-    /// the runtime looks up the callees to count.
+    /// callees are counted by their references.
     pub fn instrumented(&self) -> Result<Self, TooManyCounters> {
         let counters = Some(CounterLayout::new(self)?);
         let mut copy =

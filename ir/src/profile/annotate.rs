@@ -129,7 +129,7 @@ fn likely_condition(counts: &[u64]) -> Option<bool> {
 fn call_targets(callees: &[[u64; 2]]) -> Vec<CallTarget> {
     let total: u128 = callees.iter().map(|&[_, calls]| u128::from(calls)).sum();
     // Once the counters are full, this many of any callee's calls may have been others'.
-    let doubtful = callees.get(CounterLayout::CALLEES as usize - 1).map_or(0, |&[_, calls]| calls);
+    let doubtful = callees.get(CounterLayout::CALLEES - 1).map_or(0, |&[_, calls]| calls);
     let target = |&[function, calls]: &[u64; 2]| CallTarget {
         function: function as u32,
         percent: (u128::from(calls - doubtful) * 100 / total) as u8,

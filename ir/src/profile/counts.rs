@@ -28,6 +28,10 @@ impl Profile {
             for site in sites {
                 counts.clear();
                 counts.extend(counters[site.counters()].iter().copied().map(u64::from_ne_bytes));
+                if site.site == Site::IndirectCall {
+                    let callees = counts.as_chunks::<{ CounterLayout::COUNTERS_PER_CALLEE }>().0;
+                    counts = callees.iter().flat_map(|&[_, index, calls]| [index, calls]).collect();
+                }
                 self.add(function, site.offset, site.site, &counts);
             }
         }

@@ -22,7 +22,7 @@ pub struct TooManyCounters(usize);
 /// | a function | its calls |
 /// | a two-way branch | condition true, condition false |
 /// | `br_table` | one per entry and the default; of those with one target, only the first counts |
-/// | an indirect call | [`CALLEES`](Self::CALLEES) pairs of a function index and its calls |
+/// | an indirect call | [`CALLEES`](Self::CALLEES) times a function's reference, index and calls |
 #[derive(Clone, Debug)]
 pub struct CounterLayout {
     /// Each function's sites, by rising offset.
@@ -43,7 +43,7 @@ impl CountedSite {
             Site::Function => 1,
             Site::Branch => 2,
             Site::Switch { cases } => cases,
-            Site::IndirectCall => 2 * CounterLayout::CALLEES as usize,
+            Site::IndirectCall => CounterLayout::CALLEES * CounterLayout::COUNTERS_PER_CALLEE,
             Site::Plain => 0,
         };
         self.first..self.first + count
@@ -53,7 +53,9 @@ impl CountedSite {
 impl CounterLayout {
     /// How many callees an indirect call keeps apart. Where it has more, a new one takes over the
     /// count of the rarest, so the total stays exact and no count is off by more than the smallest.
-    pub const CALLEES: u32 = 16;
+    pub const CALLEES: usize = 16;
+    /// The counters that each of those callees takes.
+    pub const COUNTERS_PER_CALLEE: usize = 3;
 
     pub(crate) fn new(module: &Module) -> Result<Self, TooManyCounters> {
         let indices = (0..module.functions.len() as u32).into_par_iter();

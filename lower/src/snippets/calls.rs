@@ -2,7 +2,6 @@
 
 use std::mem::offset_of;
 
-use sealift_ir::profile::CounterLayout;
 use sealift_ir::{IndirectCall, NodeId, Nodes, Op, Probability, Relation, Sign, TrapCause, Type};
 use sealift_runtime::abi::{Builtin, ContextLayout, FunctionRecord};
 
@@ -21,11 +20,6 @@ impl Snippet<'_> {
         let node = self.graph.append(Op::CallAddress(call.type_index), Type::Void, &inputs);
         let results = (0..).zip(module.types[call.type_index as usize].results());
         results.map(|(index, &ty)| self.graph.pin(Op::Result(index), ty.into(), &[node])).collect()
-    }
-
-    pub(super) fn count_callee(&mut self, call: IndirectCall) -> Nodes {
-        self.delegate(Builtin::CountCallee, &[call.table, call.type_index, CounterLayout::CALLEES]);
-        Nodes::new()
     }
 
     pub(super) fn table_holds(&mut self, table: u32, function: u32) -> Nodes {
@@ -72,11 +66,17 @@ impl Snippet<'_> {
         }
     }
 
-    /// The context and code of the function in a table's slot.
-    fn target(&mut self, call: IndirectCall, slot: NodeId) -> [NodeId; 2] {
-        let slot = self.table_slot(call.table, slot, TrapCause::UndefinedElement);
+    /// The [`FunctionRecord`] in a slot of a table that is not constant.
+    pub(super) fn callee_record(&mut self, table: u32, slot: NodeId) -> NodeId {
+        let slot = self.table_slot(table, slot, TrapCause::UndefinedElement);
         let record = self.read(Type::I64, slot, 0);
         self.trap_if_zero(record, TrapCause::UninitializedElement);
+        record
+    }
+
+    /// The context and code of the function in a table's slot.
+    fn target(&mut self, call: IndirectCall, slot: NodeId) -> [NodeId; 2] {
+        let record = self.callee_record(call.table, slot);
         let type_ids = self.context_field(ContextLayout::TYPE_IDS);
         let expected = self.read(Type::I32, type_ids, call.type_index as usize * size_of::<u32>());
         let actual = self.read(Type::I32, record, offset_of!(FunctionRecord, type_id));

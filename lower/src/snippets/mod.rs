@@ -4,6 +4,7 @@ mod builder;
 mod calls;
 mod memories;
 mod states;
+mod profile;
 mod tables;
 
 use rustc_hash::FxHashMap;

@@ -26,9 +26,9 @@ pub enum Builtin {
     ElemDrop,
     /// `(context, function)`: a reference to the function.
     FunctionRef,
-    /// `(context, table, type, pairs, slot, counter)`: counts the function in the slot, if it is
-    /// the instance's own and has the type. The counts are `pairs` of a function index and its
-    /// calls, from the `u64` at index `counter` of the scratch area on.
+    /// `(context, reference, type, entries, length, home)`: counts a call of a function, if it is
+    /// the instance's own and has the type, in an array of [`CalleeCount`](super::CalleeCount)s.
+    /// Its entry ends up at the index `home`.
     CountCallee,
     /// `(context, function)`: counts a frame that resumes in generic code, and may make the
     /// function give up speculating.

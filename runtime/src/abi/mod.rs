@@ -84,6 +84,18 @@ pub struct ImportRecord {
     pub data: *const u8,
 }
 
+/// How often an indirect call in instrumented code has called one function. All zeros is unused.
+#[repr(C)]
+#[derive(Debug)]
+pub struct CalleeCount {
+    /// The function's reference, by which compiled code recognizes it.
+    pub reference: u64,
+    /// Its index.
+    pub function: u64,
+    /// The number of calls.
+    pub calls: u64,
+}
+
 /// The extent of a memory, in bytes, or of a table, in 64-bit references.
 #[repr(C)]
 #[derive(Debug)]
