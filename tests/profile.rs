@@ -93,8 +93,8 @@ fn a_run_replaces_the_hints_and_nothing_else() {
     assert_eq!(
         folder.hints(),
         [
-            "fn double #[priority(compilation = 1, optimization = 4)] #[counts(1000)]",
-            "fn increment #[priority(compilation = 1, optimization = 3)] #[counts(2000)]",
+            "fn double #[priority(compilation = 1, optimization = 3)] #[counts(1000)]",
+            "fn increment #[priority(compilation = 1, optimization = 2)] #[counts(2000)]",
             "fn sum #[priority(compilation = 0, optimization = 0)] #[counts(1)]",
             "loop #[freq = 2048]",
             "if #[unlikely] #[counts(1, 2999)]",

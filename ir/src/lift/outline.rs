@@ -52,6 +52,11 @@ impl Outline {
         }
     }
 
+    /// Whether the block holds the function's first instruction, and is no loop.
+    pub fn opens_function(&self, block: BlockId) -> bool {
+        self.jump_target(BlockId::ENTRY) == Some(block)
+    }
+
     pub fn jump_target(&self, block: BlockId) -> Option<BlockId> {
         match self.blocks[block].ending {
             Ending::Jump(target) => Some(target),
@@ -66,7 +71,7 @@ pub(crate) fn outline(module: &Module, function: u32) -> Outline {
     let body = module.functions[function as usize].body.as_ref().expect("it was decoded");
     let outline_block = |block: &Block| OutlineBlock {
         start: block.start,
-        size: block.instructions.len() + 1,
+        size: block.instructions.len() + usize::from(!matches!(block.exit, Exit::Jump(_))),
         is_directed: block.hint.is_some_and(Frequency::is_directive),
         calls: calls(module, &code, block, body.start as u32),
         ending: match &block.exit {

@@ -66,7 +66,10 @@ impl<'a> Annotator<'a> {
 
     fn annotate_block(&self, id: BlockId, hints: &mut FunctionHints) {
         let (block, frequency) = (&self.outline.blocks[id], self.frequency(id));
-        if let Some(start) = block.start.filter(|_| id != BlockId::ENTRY && !block.is_directed) {
+        if let Some(start) = block.start
+            && !block.is_directed
+            && !self.outline.opens_function(id)
+        {
             hints.set_frequency(start, frequency);
         }
         for call in &block.calls {

@@ -32,7 +32,7 @@ pub(super) fn priorities(module: &Module, activities: &[Activity]) -> Vec<Priori
     let priority = |activity: &Activity| {
         let hotness = match activity.most_runs <= runs {
             true => Priority::RUN_ONCE,
-            false => ((instructions / activity.instructions) as u128).max(1).ilog2(),
+            false => ((instructions / activity.instructions) as u64).max(1).ilog2(),
         };
         // A function that no profiled call leads to was called by the host.
         let depth = depths.get(&activity.function).copied().unwrap_or(0);
