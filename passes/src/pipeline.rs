@@ -61,6 +61,7 @@ pub const LATE: &[Pass] = &[
     pass(CANONICALIZE, canonicalize::run),
     pass("hoist-guards", hoist_guards::run),
     pass("dead-code", dead_code::run),
+    pass("vectorize", loops::vectorize::run),
     pass("unroll", loops::unroll::run),
     pass("peel-cases", peel_cases::run),
     pass("defer", defer::run),

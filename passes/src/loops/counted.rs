@@ -2,6 +2,7 @@
 
 use sealift_ir::{BlockId, Cfg, Graph, NodeId, Op, Relation};
 
+use super::evolution::Evolution;
 use super::simple::SimpleLoop;
 
 /// Keeps the distance that many iterations cover far from overflowing.
@@ -12,11 +13,14 @@ pub(super) struct CountedExit {
     /// The `If`, and its successor inside the loop.
     pub test: NodeId,
     pub stay: NodeId,
-    /// A phi of the header plus a constant.
-    counter: NodeId,
-    step: i64,
-    relation: Relation,
-    limit: NodeId,
+    /// Grows by `step` in each iteration.
+    pub counter: NodeId,
+    pub step: i64,
+    pub relation: Relation,
+    /// A steady value.
+    pub limit: NodeId,
+    /// How often the test can be expected to pass at most, going by stamps.
+    pub most_passes: i64,
 }
 
 impl CountedExit {
@@ -26,11 +30,18 @@ impl CountedExit {
             cfg.latches(body.header).iter().all(|&to| cfg.dominates(block, to))
         };
         let mut blocks = cfg.loops().blocks(body.id).iter().rev().filter(always_runs);
-        blocks.find_map(|&block| Self::at(graph, cfg, body, block))
+        let mut evolution = Evolution::new(body);
+        blocks.find_map(|&block| Self::at(graph, cfg, &mut evolution, block))
     }
 
-    fn at(graph: &mut Graph, cfg: &Cfg, body: &SimpleLoop, block: BlockId) -> Option<Self> {
-        let test = cfg.last(block);
+    /// The test that ends `block`, if it is one.
+    pub fn at(
+        graph: &mut Graph,
+        cfg: &Cfg,
+        evolution: &mut Evolution<'_>,
+        block: BlockId,
+    ) -> Option<Self> {
+        let (body, test) = (evolution.body, cfg.last(block));
         let (Op::If, &[if_true, if_false]) = (graph.op(test), cfg.successors(block)) else {
             return None;
         };
@@ -40,14 +51,18 @@ impl CountedExit {
         }
         let [condition] = graph.operands(test);
         let (relation, counter, limit) = match (graph.op(condition), graph.inputs(condition)) {
-            (Op::Compare(relation), &[limit, counter]) if body.is_invariant(limit) => {
+            (Op::Compare(relation), &[limit, counter])
+                if evolution.steady(graph, limit).is_some() =>
+            {
                 (relation.mirrored(), counter, limit)
             }
             (Op::Compare(relation), &[counter, limit]) => (relation, counter, limit),
             _ => (Relation::Ne, condition, graph.constant(graph.ty(condition), 0)),
         };
         let relation = if stays_if_true { relation } else { relation.negated() };
-        let step = body.step(graph, graph.split_constant(counter).0?)?;
+        let limit = evolution.steady(graph, limit)?;
+        let (first, last) = (evolution.affine(graph, counter)?, evolution.affine(graph, limit)?);
+        let step = first.step.as_const().filter(|step| (-MAX_STEP..=MAX_STEP).contains(step))?;
         let approaches = match relation {
             Relation::Ne => step != 0,
             Relation::Lt | Relation::Le | Relation::LtU | Relation::LeU => step > 0,
@@ -55,22 +70,33 @@ impl CountedExit {
             Relation::Eq => false,
         };
         let stay = cfg.first(if stays_if_true { if_true } else { if_false });
-        (approaches && (-MAX_STEP..=MAX_STEP).contains(&step) && body.is_invariant(limit))
-            .then_some(Self { test, stay, counter, step, relation, limit })
+        let (low, high) = if step > 0 { (first, last) } else { (last, first) };
+        let distance = high.start.plus(-1, &low.start, graph.ty(counter));
+        let most_passes = approaches.then(|| distance.greatest(graph) / step.abs())?;
+        Some(Self { test, stay, counter, step, relation, limit, most_passes })
+    }
+
+    /// How far the counter is from the limit, which means nothing once it is past it.
+    pub fn distance(&self, graph: &mut Graph, counter: NodeId, limit: NodeId) -> NodeId {
+        let (low, high) = if self.step > 0 { (counter, limit) } else { (limit, counter) };
+        graph.binary(Op::Sub, high, low)
+    }
+
+    /// Sets the test's probabilities so that it passes this often for each time that it fails.
+    pub fn expect_passes(&self, graph: &mut Graph, passes: f64) {
+        let stays_if_true = graph.successors(self.test)[0] == self.stay;
+        graph.set_weights(self.test, &if stays_if_true { [passes, 1.0] } else { [1.0, passes] });
     }
 
     /// A condition under which the test stays in the loop now and in the next `count - 1`
     /// iterations.
     pub fn stays_for(&self, graph: &mut Graph, count: u32) -> NodeId {
-        let (low, high) =
-            if self.step > 0 { (self.counter, self.limit) } else { (self.limit, self.counter) };
-        let distance = graph.binary(Op::Sub, high, low);
+        let distance = self.distance(graph, self.counter, self.limit);
         let covered = self.step.abs() * i64::from(count - 1);
         let is_far = graph.compare_const(Relation::GtU, distance, covered);
         if self.relation == Relation::Ne {
             return is_far;
         }
-        // The distance means nothing once the counter is past the limit.
         let stays_now = graph.compare(self.relation, self.counter, self.limit);
         graph.binary(Op::And, stays_now, is_far)
     }

@@ -1,5 +1,8 @@
 //! Loop analysis, and the passes that use it.
 
 mod counted;
+mod evolution;
+mod linear;
 mod simple;
 pub(crate) mod unroll;
+pub(crate) mod vectorize;

@@ -88,11 +88,10 @@ impl SimpleLoop {
         self.fixed.iter().chain(&self.varying).map(|&node| u32::from(graph.class(node).size)).sum()
     }
 
-    /// By how much a phi of the header grows in each iteration, if that is a constant.
-    pub fn step(&self, graph: &Graph, phi: NodeId) -> Option<i64> {
+    /// The value that a phi of the header has in the next iteration, if all back edges agree.
+    pub fn next_value(&self, graph: &Graph, phi: NodeId) -> Option<NodeId> {
         let (&next, others) =
             graph.is_phi_of(phi, self.begin).then(|| graph.phi_values(phi))?[1..].split_first()?;
-        let (base, step) = graph.split_constant(next);
-        (base == Some(phi) && others.iter().all(|&other| other == next)).then_some(step)
+        others.iter().all(|&other| other == next).then_some(next)
     }
 }

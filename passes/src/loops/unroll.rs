@@ -44,7 +44,8 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
         if factor > 1 {
             let exit = CountedExit::find(graph, &cfg, &body);
             let is_forced = graph.hint(body.begin) == Some(Frequency::AlwaysOptimize);
-            if exit.is_some() || is_forced {
+            let runs_long = |exit: &CountedExit| exit.most_passes >= 2 * i64::from(factor);
+            if exit.as_ref().is_some_and(runs_long) || is_forced {
                 chosen.push((body.begin, factor, exit, frequencies.iterations(body.header)));
             }
         }
@@ -102,9 +103,7 @@ fn insert_check(
     graph.continue_at(rest);
 
     // Only the remainder keeps the test, and it runs half the factor on average.
-    let stay = f64::from(factor - 1) / 2.0;
-    let stays_if_true = graph.successors(exit.test)[0] == exit.stay;
-    graph.set_weights(exit.test, &if stays_if_true { [stay, 1.0] } else { [1.0, stay] });
+    exit.expect_passes(graph, f64::from(factor - 1) / 2.0);
     sides
 }
 
