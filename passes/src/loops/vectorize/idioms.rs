@@ -20,6 +20,14 @@ pub(super) fn rewrite(t: &mut Terms, op: Op, ty: Type, inputs: &[TermId]) -> Opt
             Some(t.op(Compare(relation.mirrored()), ty, &[y, x]))
         }
         (Compare(relation), &[x, y]) if t[y].is_steady => narrow_comparison(t, relation, x, y),
+        // A limit above all values may as well be the greatest, which fits their lanes.
+        (Min(Unsigned), &[x, y]) if t[x].is_steady => Some(t.binary(op, y, x)),
+        (Min(Unsigned), &[x, limit]) if t[limit].is_steady => {
+            let bits = [8, 16].into_iter().find(|&bits| t.fits(x, bits, Unsigned))?;
+            let greatest = t.constant(ty, range(bits, Unsigned).1);
+            let near = (!t.fits(limit, bits, Unsigned)).then(|| t.binary(op, limit, greatest))?;
+            Some(t.binary(op, x, near))
+        }
         (Rotl | Rotr, &[x, count]) => {
             let bits = t.constant(ty, ty.bits().into());
             let rest = match t.as_const(count) {

@@ -167,7 +167,10 @@ impl Lanes<'_> {
     }
 
     fn truncated(&mut self, id: TermId, from: u32, to: u32) -> Option<Vectors> {
-        let wide = self.vectors(id, from)?;
+        let wide = match self.terms.parts(id) {
+            Some((op, inputs)) => self.operation(id, op, inputs, from)?,
+            None => self.vectors(id, from)?,
+        };
         Some(self.recipe.truncate(wide, from, to, self.fit(&[id], to)))
     }
 
@@ -205,10 +208,7 @@ impl Lanes<'_> {
                 let pick = if op == Op::Min(sign) { Op::Min } else { Op::Max };
                 self.apply(pick(self.order(inputs, bits, sign)), ty, inputs, bits)
             }
-            (Op::Abs, &[x]) if !terms.fits(x, bits, Signed) => {
-                let wide = self.operation(id, op, inputs, 2 * bits)?;
-                Some(self.recipe.truncate(wide, 2 * bits, bits, self.fit(&[id], bits)))
-            }
+            (Op::Abs, &[x]) if !terms.fits(x, bits, Signed) => self.truncated(id, 2 * bits, bits),
             _ if op.class().traits.contains(Traits::LANEWISE) => self.apply(op, ty, inputs, bits),
             _ if bits < terms[id].ty.bits() => self.truncated(id, terms[id].ty.bits(), bits),
             (_, &[x]) => self.conversion(op, ty, x),
