@@ -5,6 +5,7 @@
 //! there after a crash too.
 
 mod compare;
+mod counted;
 mod engine;
 mod hints;
 mod oracle;
@@ -41,6 +42,27 @@ fn wasm_smith_modules() {
 #[test]
 fn structured_programs() {
     run_cases("structured", structured::generate, 600, 0.7);
+}
+
+#[test]
+fn counted_loops() {
+    run_cases("counted", counted::generate, 300, 0.6);
+}
+
+#[test]
+fn many_counted_loops_are_vectorized() {
+    const MODULES: usize = 50;
+    let mut options = Options::default();
+    options.passes.dump_after("vectorize").unwrap();
+    let vectorized_in = |seed| {
+        let text = counted::generate(&mut Rng::with_seed(seed as u64));
+        let dumps = sealift::compile(text, &options).unwrap().dumps;
+        dumps.split("after vectorize").filter(|graph| graph.contains("(u128 ")).count()
+    };
+    let vectorized: usize = (0..MODULES).map(vectorized_in).sum();
+    let loops = MODULES * counted::LOOPS_PER_MODULE;
+    println!("{vectorized} of {loops} loops are vectorized");
+    assert!(3 * vectorized > loops, "too few loops are vectorized");
 }
 
 fn setting(name: &str, default: u64) -> u64 {
