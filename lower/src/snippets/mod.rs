@@ -3,8 +3,8 @@
 mod builder;
 mod calls;
 mod memories;
-mod states;
 mod profile;
+mod states;
 mod tables;
 
 use rustc_hash::FxHashMap;
