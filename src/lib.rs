@@ -28,7 +28,7 @@ pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
 pub use sealift_runtime::abi::{Placement, Slot, TrapKind};
 pub use sealift_runtime::artifact::{
-    FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
+    AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
 };
 pub use sealift_runtime::{
     Caller, Error as RuntimeError, Extern, Frame, Function, Global, HostError, Instance, Linker,

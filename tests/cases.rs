@@ -1,6 +1,7 @@
 //! Runs every script in `cases/`.
 
 use std::fs;
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use sealift::Options;
@@ -27,5 +28,15 @@ fn cases_pass_without_each_pass() {
         options.passes.disable(name).unwrap();
         let failures = failures(&options);
         assert!(failures.is_empty(), "without {name}:\n{}", failures.join("\n"));
+    }
+}
+
+#[test]
+fn cases_pass_with_guards_failing() {
+    for period in [1, 3] {
+        let mut options = Options::default();
+        options.passes.failing_guards = NonZeroU32::new(period);
+        let failures = failures(&options);
+        assert!(failures.is_empty(), "one in {period}:\n{}", failures.join("\n"));
     }
 }

@@ -13,33 +13,52 @@ use wast::{QuoteWat, Wast, WastDirective, WastExecute};
 /// Lines of the form `FILE: FEATURE, FEATURE`.
 const EXCLUDED: &str = include_str!("spec_excluded.txt");
 
-const SUPPORTED: WasmFeatures =
-    WasmFeatures::WASM2.union(WasmFeatures::MULTI_MEMORY).union(WasmFeatures::EXTENDED_CONST);
+const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::TAIL_CALL)
+    .union(WasmFeatures::RELAXED_SIMD)
+    .union(WasmFeatures::WIDE_ARITHMETIC)
+    .union(WasmFeatures::CUSTOM_PAGE_SIZES)
+    .union(WasmFeatures::MEMORY64);
+
+/// What the suite holds beside its top-level scripts that Sealift must pass too.
+const EXTENSIONS: [&str; 3] =
+    ["proposals/wide-arithmetic", "proposals/custom-page-sizes", "custom/branch_hint.wast"];
 
 /// The rest of WebAssembly 3.0.
-const LATER_FEATURES: [(WasmFeatures, &str); 6] = [
-    (WasmFeatures::TAIL_CALL, "tail calls"),
-    (WasmFeatures::RELAXED_SIMD, "relaxed SIMD"),
-    (WasmFeatures::MEMORY64, "64-bit memories and tables"),
+const LATER_FEATURES: [(WasmFeatures, &str); 3] = [
     (WasmFeatures::FUNCTION_REFERENCES.union(WasmFeatures::GC), "typed function references"),
     (WasmFeatures::EXCEPTIONS, "exceptions"),
     (WasmFeatures::GC, "GC"),
 ];
 
-/// The suite's top-level scripts, by name.
-fn scripts() -> Vec<(String, PathBuf)> {
+fn suite() -> PathBuf {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/spec");
-    let suite = env::var_os("SEALIFT_SPEC").map_or_else(default, PathBuf::from);
-    let entries = fs::read_dir(&suite)
-        .unwrap_or_else(|error| panic!("cannot read {suite:?}: {error}; set SEALIFT_SPEC"));
+    env::var_os("SEALIFT_SPEC").map_or_else(default, PathBuf::from)
+}
+
+/// The script at `place` in the suite, or those in the folder there, by their paths in the suite.
+fn scripts_at(place: &str) -> Vec<(String, PathBuf)> {
+    let path = suite().join(place);
+    if path.is_file() {
+        return vec![(place.into(), path)];
+    }
+    let entries = fs::read_dir(&path)
+        .unwrap_or_else(|error| panic!("cannot read {path:?}: {error}; set SEALIFT_SPEC"));
     let mut scripts: Vec<_> = entries
         .map(Result::unwrap)
-        .map(|entry| (entry.file_name().into_string().unwrap(), entry.path()))
+        .map(|entry| (Path::new(place).join(entry.file_name()).display().to_string(), entry.path()))
         .filter(|(name, _)| name.ends_with(".wast"))
         .collect();
-    assert!(!scripts.is_empty(), "{suite:?} holds no scripts; set SEALIFT_SPEC");
+    assert!(!scripts.is_empty(), "{path:?} holds no scripts; set SEALIFT_SPEC");
     scripts.sort();
     scripts
+}
+
+/// The suite's top-level scripts, and those of the extensions.
+fn scripts() -> Vec<(String, PathBuf)> {
+    [""].into_iter().chain(EXTENSIONS).flat_map(scripts_at).collect()
 }
 
 fn exclusions() -> impl Iterator<Item = &'static str> {

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use sealift::{
-    Extern, Function, FunctionType, Instance, Limits, Module, Options, Placement, RuntimeError,
-    Store, TableType, Trap, TrapKind, Value, ValueType,
+    AddressType, Extern, Function, FunctionType, Instance, Limits, Module, Options, Placement,
+    RuntimeError, Store, TableType, Trap, TrapKind, Value, ValueType,
 };
 
 /// Exports `run`, which calls its one import.
@@ -124,7 +124,9 @@ fn threads_with_small_stacks_recurse_deeply_and_trap() {
 fn an_instance_outlives_its_failed_instantiation() {
     let mut store = Store::new();
     let limits = Limits { minimum: 1, maximum: None };
-    let table = store.add_table(TableType { element: ValueType::FuncRef, limits }).unwrap();
+    let table = store
+        .add_table(TableType { address: AddressType::I32, element: ValueType::FuncRef, limits })
+        .unwrap();
     let failing = r#"(module (import "" "" (table 1 funcref)) (memory 1)
       (func $f (result i32) (i32.load8_u (i32.const 0)))
       (elem (i32.const 0) $f) (data (i32.const 0) "\05") (data (i32.const 65536) "x"))"#;

@@ -99,6 +99,9 @@ impl Printer<'_> {
             }
             None => {}
         }
+        if graph.is_tail_call(node) {
+            self.text += " tail";
+        }
         if graph.is_deferred(node) {
             self.text += " deferred";
         }

@@ -1,10 +1,12 @@
 //! Sealift's lowering from the graph to Cranelift IR.
 
+mod bounds;
 mod deoptimize;
 mod emit;
 mod environment;
 mod placement;
 mod snippets;
+mod tail_calls;
 mod thunks;
 
 use cranelift_codegen::ir::Function;
@@ -41,6 +43,8 @@ pub fn lower_function(
     let mut compilation = optimizer.optimize(function, body, points);
     let (graph, failing_guards) = (&mut compilation.graph, optimizer.options.failing_guards);
     snippets::expand(graph, environment, failing_guards.is_some());
+    bounds::check(graph, environment);
+    tail_calls::expand(graph);
     let expander =
         deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
     let exits = expander.expand(function, body);

@@ -130,7 +130,7 @@ fn on_entry(
     known
 }
 
-/// Accesses that succeed lie below 4 GiB, so ranges that are apart modulo that are truly apart.
+/// Ranges that are apart modulo 4 GiB are truly apart, whatever the width of their addresses.
 /// Two memories may be one import, so their indices prove nothing.
 fn are_disjoint(graph: &Graph, a: Place, b: Place) -> bool {
     let span = |place| {

@@ -116,10 +116,11 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     }
 }
 
-/// A callee may speculate only where its caller could resume.
+/// A callee may speculate only where its caller could resume, or has nothing left to do.
 fn callee_for<'a>(graph: &Graph, subject: Subject<'a>, call: NodeId, callee: u32) -> &'a Callee {
+    let can_resume = graph.state(call, When::After).is_some() || graph.is_tail_call(call);
     let mode = match subject.mode {
-        Mode::Speculative if graph.state(call, When::After).is_none() => Mode::Hinted,
+        Mode::Speculative if !can_resume => Mode::Hinted,
         mode => mode,
     };
     subject.optimizer.callee(callee, mode)

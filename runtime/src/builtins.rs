@@ -1,7 +1,7 @@
 //! The implementations of the ABI's builtins.
 //!
 //! Compiled code is their only caller. It passes its own context and valid indices, and extends
-//! 32-bit operands to 64 bits, so they are declared here with their narrow types.
+//! 32-bit operands to 64 bits with zeros.
 
 use std::slice;
 use std::sync::LazyLock;
@@ -41,15 +41,15 @@ impl Running {
     }
 }
 
-fn old_size(outcome: Option<u32>) -> u64 {
-    outcome.map_or(u64::MAX, u64::from)
+fn old_size(outcome: Option<u64>) -> u64 {
+    outcome.unwrap_or(u64::MAX)
 }
 
 fn in_bounds(outcome: Option<()>) -> u64 {
     outcome.is_some().into()
 }
 
-extern "C" fn memory_grow(code: Running, memory: u32, pages: u32) -> u64 {
+extern "C" fn memory_grow(code: Running, memory: u32, pages: u64) -> u64 {
     old_size(code.instance().memory(memory).grow(pages))
 }
 
@@ -57,9 +57,9 @@ extern "C" fn memory_init(
     code: Running,
     memory: u32,
     segment: u32,
-    to: u32,
-    from: u32,
-    length: u32,
+    to: u64,
+    from: u64,
+    length: u64,
 ) -> u64 {
     // SAFETY: no memory of a store is borrowed while its code runs.
     in_bounds(unsafe { code.instance().init_memory(memory, segment, to, from, length) })
@@ -69,11 +69,11 @@ extern "C" fn data_drop(code: Running, segment: u32) {
     code.instance().dropped_data[segment as usize].set(true);
 }
 
-extern "C" fn table_grow(code: Running, table: u32, value: u64, count: u32) -> u64 {
+extern "C" fn table_grow(code: Running, table: u32, value: u64, count: u64) -> u64 {
     old_size(code.instance().table(table).grow(value, count))
 }
 
-extern "C" fn table_fill(code: Running, table: u32, to: u32, value: u64, length: u32) -> u64 {
+extern "C" fn table_fill(code: Running, table: u32, to: u64, value: u64, length: u64) -> u64 {
     in_bounds(code.instance().table(table).write(to, length, |_| value))
 }
 
@@ -81,9 +81,9 @@ extern "C" fn table_copy(
     code: Running,
     to_table: u32,
     from_table: u32,
-    to: u32,
-    from: u32,
-    length: u32,
+    to: u64,
+    from: u64,
+    length: u64,
 ) -> u64 {
     let instance = code.instance();
     in_bounds(instance.table(to_table).copy(instance.table(from_table), to, from, length))
@@ -93,9 +93,9 @@ extern "C" fn table_init(
     code: Running,
     table: u32,
     segment: u32,
-    to: u32,
-    from: u32,
-    length: u32,
+    to: u64,
+    from: u64,
+    length: u64,
 ) -> u64 {
     in_bounds(code.instance().init_table(table, segment, to, from, length))
 }

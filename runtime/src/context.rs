@@ -3,7 +3,8 @@
 use std::io;
 
 use crate::Error;
-use crate::abi::{CONTEXT_GUARD, ContextLayout, FIXED_CONTEXT, MEMORY_RESERVATION, Placement};
+use crate::abi::{CONTEXT_GUARD, ContextLayout, FIXED_CONTEXT, Placement, memory_reservation};
+use crate::artifact::MemoryType;
 use crate::sys::{self, Access, Mapping};
 
 /// An instance's fields and the guard above them.
@@ -17,10 +18,10 @@ impl Context {
     pub(crate) fn new(
         layout: ContextLayout,
         placement: Placement,
-        with_memory: bool,
+        memory: Option<MemoryType>,
     ) -> Result<(Self, Option<Mapping>), Error> {
         let below = sys::round_to_pages(layout.scratch().unsigned_abs() as usize);
-        let length = below + if with_memory { MEMORY_RESERVATION } else { 0 };
+        let length = below + memory.map_or(0, |ty| memory_reservation(ty.address));
         let failed = |error: io::Error| match error.kind() {
             io::ErrorKind::AlreadyExists => Error::FixedAddressTaken,
             _ => Error::Allocation { what: "address space for an instance", error },
@@ -32,7 +33,7 @@ impl Context {
         }
         .map_err(failed)?;
         mapping.protect(0..below - CONTEXT_GUARD, Access::ReadWrite).map_err(failed)?;
-        let memory = with_memory.then(|| mapping.split_off(below));
+        let memory = memory.map(|_| mapping.split_off(below));
         Ok((Self { layout, mapping }, memory))
     }
 

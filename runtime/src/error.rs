@@ -2,8 +2,8 @@
 
 use std::io;
 
-use crate::abi::TrapKind;
-use crate::artifact::{FunctionType, Import, Limits, ValueType};
+use crate::abi::{TrapKind, memory_limit};
+use crate::artifact::{FunctionType, Import, Limits, MemoryType, ValueType};
 use crate::{MAX_TABLE_ELEMENTS, Printable, WasmBacktrace, wasi};
 
 /// The error of a host function.
@@ -82,7 +82,13 @@ pub enum Error {
     InvalidLimits(Limits),
     /// A table's initial size is over [`MAX_TABLE_ELEMENTS`].
     #[error("a table of {0} elements exceeds the limit of {MAX_TABLE_ELEMENTS}")]
-    TableTooLarge(u32),
+    TableTooLarge(u64),
+    /// A memory's initial size is over its [limit](crate::abi::memory_limit).
+    #[error("cannot allocate {0}: a memory holds less than {limit} GiB", limit = memory_limit(.0.address) >> 30)]
+    MemoryTooLarge(MemoryType),
+    /// A memory's pages have a size that Wasm does not allow.
+    #[error("invalid page size in {0}: it must be 1 or 65536")]
+    InvalidPageSize(MemoryType),
     /// The code uses instructions that this CPU lacks.
     #[error("the code was compiled for CPU features that this machine lacks: {}", .0.join(", "))]
     MissingCpuFeatures(Vec<String>),

@@ -150,9 +150,9 @@ impl InstanceState {
         &self,
         table: u32,
         segment: u32,
-        to: u32,
-        from: u32,
-        length: u32,
+        to: u64,
+        from: u64,
+        length: u64,
     ) -> Option<()> {
         let items = &self.module.info().element_segments[segment as usize].items;
         let available = if self.dropped_elements[segment as usize].get() { 0 } else { items.len() };
@@ -169,9 +169,9 @@ impl InstanceState {
         &self,
         memory: u32,
         segment: u32,
-        to: u32,
-        from: u32,
-        length: u32,
+        to: u64,
+        from: u64,
+        length: u64,
     ) -> Option<()> {
         let data = self.module.data_segment(segment);
         let available = if self.dropped_data[segment as usize].get() { 0 } else { data.len() };

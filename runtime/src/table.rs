@@ -6,23 +6,22 @@ use std::ptr;
 
 use crate::Error;
 use crate::abi::Extent;
-use crate::artifact::{Limits, TableType, ValueType};
+use crate::artifact::{Limits, TableType};
 
 /// The most elements that a table can hold, as on the web. Growing past it fails like growing past
 /// the table's own maximum.
-pub const MAX_TABLE_ELEMENTS: u32 = 10_000_000;
+pub const MAX_TABLE_ELEMENTS: u64 = 10_000_000;
 
 /// A table. Compiled code reads and writes its elements through its extent.
 pub(crate) struct ReferenceTable {
     extent: UnsafeCell<Extent>,
     elements: RefCell<Vec<u64>>,
-    element: ValueType,
-    maximum: Option<u32>,
+    declared: TableType,
 }
 
 /// The `length` indices from `start`, if all of them are below `limit`.
-pub(crate) fn span(start: u32, length: u32, limit: usize) -> Option<Range<usize>> {
-    let end = start as usize + length as usize;
+pub(crate) fn span(start: u64, length: u64, limit: usize) -> Option<Range<usize>> {
+    let end = start.checked_add(length)? as usize;
     (end <= limit).then_some(start as usize..end)
 }
 
@@ -42,13 +41,13 @@ impl ReferenceTable {
         }
         let mut elements = vec![0; minimum as usize];
         let extent = UnsafeCell::new(extent_of(&mut elements));
-        Ok(Self { extent, elements: RefCell::new(elements), element: ty.element, maximum })
+        Ok(Self { extent, elements: RefCell::new(elements), declared: ty })
     }
 
     /// The table's type, with its present size as the minimum.
     pub(crate) fn ty(&self) -> TableType {
-        let minimum = self.elements.borrow().len() as u32;
-        TableType { element: self.element, limits: Limits { minimum, maximum: self.maximum } }
+        let minimum = self.elements.borrow().len() as u64;
+        TableType { limits: Limits { minimum, ..self.declared.limits }, ..self.declared }
     }
 
     pub(crate) fn extent(&self) -> *const Extent {
@@ -56,10 +55,10 @@ impl ReferenceTable {
     }
 
     /// Appends `count` copies of `value` and returns the old size.
-    pub(crate) fn grow(&self, value: u64, count: u32) -> Option<u32> {
+    pub(crate) fn grow(&self, value: u64, count: u64) -> Option<u64> {
         let mut elements = self.elements.borrow_mut();
-        let old = elements.len() as u32;
-        let limit = self.maximum.unwrap_or(u32::MAX).min(MAX_TABLE_ELEMENTS);
+        let old = elements.len() as u64;
+        let limit = self.declared.limits.maximum.unwrap_or(u64::MAX).min(MAX_TABLE_ELEMENTS);
         let new = span(old, count, limit as usize)?.end;
         elements.try_reserve(count as usize).ok()?;
         elements.resize(new, value);
@@ -70,7 +69,7 @@ impl ReferenceTable {
 
     /// Sets `length` elements from `to` on, each to `value` of its distance from `to`, unless
     /// some are out of bounds.
-    pub(crate) fn write(&self, to: u32, length: u32, value: impl Fn(usize) -> u64) -> Option<()> {
+    pub(crate) fn write(&self, to: u64, length: u64, value: impl Fn(usize) -> u64) -> Option<()> {
         let mut elements = self.elements.borrow_mut();
         let to = span(to, length, elements.len())?;
         for (distance, element) in elements[to].iter_mut().enumerate() {
@@ -80,7 +79,7 @@ impl ReferenceTable {
     }
 
     /// Copies elements from `source`, which may be this table, unless some are out of bounds.
-    pub(crate) fn copy(&self, source: &Self, to: u32, from: u32, length: u32) -> Option<()> {
+    pub(crate) fn copy(&self, source: &Self, to: u64, from: u64, length: u64) -> Option<()> {
         let from = span(from, length, source.elements.borrow().len())?;
         let mut elements = self.elements.borrow_mut();
         let to = span(to, length, elements.len())?;
@@ -96,10 +95,15 @@ impl ReferenceTable {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::artifact::{AddressType, ValueType};
 
-    fn table(minimum: u32) -> Result<ReferenceTable, Error> {
+    fn table(minimum: u64) -> Result<ReferenceTable, Error> {
         let limits = Limits { minimum, maximum: None };
-        ReferenceTable::new(TableType { element: ValueType::ExternRef, limits })
+        ReferenceTable::new(TableType {
+            address: AddressType::I32,
+            element: ValueType::ExternRef,
+            limits,
+        })
     }
 
     #[test]

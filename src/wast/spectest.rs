@@ -2,7 +2,7 @@
 
 use sealift_runtime::artifact::ValueType::{F32, F64, FuncRef, I32, I64};
 use sealift_runtime::artifact::{
-    FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
+    AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
 };
 use sealift_runtime::{Error, Linker, Store, Value};
 
@@ -36,8 +36,11 @@ pub fn define(store: &mut Store, linker: &mut Linker) -> Result<(), Error> {
         linker.define(NAME, name, store.add_global(ty, value)?);
     }
     let limits = Limits { minimum: 10, maximum: Some(20) };
-    linker.define(NAME, "table", store.add_table(TableType { element: FuncRef, limits })?);
+    for (name, address) in [("table", AddressType::I32), ("table64", AddressType::I64)] {
+        let ty = TableType { address, element: FuncRef, limits };
+        linker.define(NAME, name, store.add_table(ty)?);
+    }
     let limits = Limits { minimum: 1, maximum: Some(2) };
-    linker.define(NAME, "memory", store.add_memory(MemoryType { limits })?);
+    linker.define(NAME, "memory", store.add_memory(MemoryType::new(limits))?);
     Ok(())
 }

@@ -4,9 +4,9 @@ use rustc_hash::FxHashMap;
 use sealift_ir::{self as ir, Body, Module, SegmentMode};
 use sealift_lower::Environment;
 use sealift_runtime::artifact::{
-    ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
-    FunctionType, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, SegmentTarget,
-    TableType, ValueType,
+    AddressType, ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind,
+    FunctionInfo, FunctionType, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo,
+    SegmentTarget, TableType, ValueType,
 };
 use wasmparser::{ExternalKind, FuncType, RefType, TypeRef, ValType};
 
@@ -29,8 +29,6 @@ pub(crate) fn module_info(
         type_index: function.type_index,
         code_offset: image.start(Unit::Function(index, Body::Main)).unwrap_or(NO_CODE),
     };
-    let memory =
-        |memory: &ir::Memory| MemoryType { limits: limits(memory.ty.initial, memory.ty.maximum) };
     let segments = module.element_segments.iter();
     ModuleInfo {
         placement: environment.placement,
@@ -74,7 +72,19 @@ fn data_segments(module: &Module) -> Vec<DataSegment> {
 fn table(module: &Module, index: u32) -> TableType {
     let ty = module.tables[index as usize].ty;
     let size = if module.constant_table(index).is_some() { 0 } else { ty.initial };
-    TableType { element: value_type(ty.element_type.into()), limits: limits(size, ty.maximum) }
+    TableType {
+        address: address_type(ty.table64),
+        element: value_type(ty.element_type.into()),
+        limits: Limits { minimum: size, maximum: ty.maximum },
+    }
+}
+
+fn memory(&ir::Memory { ty, .. }: &ir::Memory) -> MemoryType {
+    MemoryType {
+        address: address_type(ty.memory64),
+        limits: Limits { minimum: ty.initial, maximum: ty.maximum },
+        page_size_log2: ty.page_size_log2(),
+    }
 }
 
 fn element_segment(module: &Module, segment: &ir::ElementSegment) -> ElementSegment {
@@ -145,9 +155,8 @@ fn const_op(op: ir::ConstOp) -> ConstOp {
     }
 }
 
-fn limits(minimum: u64, maximum: Option<u64>) -> Limits {
-    let narrow = |size| u32::try_from(size).expect("validation allows only 32-bit limits");
-    Limits { minimum: narrow(minimum), maximum: maximum.map(narrow) }
+fn address_type(is_64_bit: bool) -> AddressType {
+    if is_64_bit { AddressType::I64 } else { AddressType::I32 }
 }
 
 fn function_type(ty: &FuncType) -> FunctionType {

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use sealift::profile::{self, Profile, Profiler};
 use sealift::{Compilation, Options, Placement};
 use wasmparser::types::EntityType;
-use wasmparser::{ValType, Validator};
+use wasmparser::{ValType, Validator, WasmFeatures};
 
 use crate::engine::Engine;
 use crate::oracle::Oracle;
@@ -47,7 +47,10 @@ struct Exports {
 
 impl Exports {
     fn of(module: &[u8]) -> Self {
-        let types = Validator::new().validate_all(module).unwrap();
+        let features = WasmFeatures::default()
+            | WasmFeatures::CUSTOM_PAGE_SIZES
+            | WasmFeatures::WIDE_ARITHMETIC;
+        let types = Validator::new_with_features(features).validate_all(module).unwrap();
         let mut exports = Self::default();
         for (name, ty) in types.as_ref().core_exports().unwrap() {
             match ty {

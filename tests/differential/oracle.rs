@@ -22,7 +22,7 @@ impl Oracle {
     pub fn new(module: &[u8]) -> Result<Self, TrapKind> {
         let mut config = Config::default();
         config.set_max_recursion_depth(MAX_CALL_DEPTH).set_max_stack_height(MAX_STACK_BYTES);
-        config.ignore_custom_sections(true);
+        config.ignore_custom_sections(true).wasm_custom_page_sizes(true).wasm_wide_arithmetic(true);
         let engine = wasmi::Engine::new(&config);
         let (mut store, mut linker) = (Store::new(&engine, ()), Linker::new(&engine));
         let function = |mut caller: Caller<()>, value: i32| {

@@ -25,11 +25,13 @@ fn config(rng: &mut Rng) -> Config {
         compact_imports_enabled: false,
         exceptions_enabled: false,
         gc_enabled: false,
-        memory64_enabled: false,
         relaxed_simd_enabled: false,
-        tail_call_enabled: false,
         threads_enabled: false,
-        wide_arithmetic_enabled: false,
+
+        tail_call_enabled: true,
+        wide_arithmetic_enabled: true,
+        memory64_enabled: rng.bool(),
+        custom_page_sizes_enabled: rng.bool(),
 
         // The many vector and float instructions would otherwise crowd out the rest.
         simd_enabled: rng.bool(),
@@ -53,6 +55,7 @@ fn config(rng: &mut Rng) -> Config {
         // With declared maxima, growing succeeds or fails alike in both engines.
         memory_max_size_required: true,
         max_memory32_bytes: 4 << 16,
+        max_memory64_bytes: 4 << 16,
         table_max_size_required: true,
         max_table_elements: 200,
         ..Config::default()

@@ -262,6 +262,9 @@ impl Copier<'_> {
         };
         target.set_position(copy, position);
         target.set_hint(copy, source.hint(node));
+        if source.is_tail_call(node) {
+            place_tail_call(target, copy, self.site);
+        }
         for &result in source.pinned(node) {
             let value = self.assembler.graph.pin(source.op(result), source.ty(result), &[copy]);
             self.assembler.set(result.as_u32(), value);
@@ -318,11 +321,27 @@ impl Copier<'_> {
             return target.add_state(target.op(own), &values, target.state(own, When::Before));
         }
         let frames: Nodes = source.frames(state).collect();
-        let outermost = site_state(self.assembler.graph, When::After);
+        let outermost = match site {
+            // A function that made a tail call has no frame left to resume.
+            Some(site) if self.assembler.graph.is_tail_call(site) => None,
+            _ => site_state(self.assembler.graph, When::After),
+        };
         let innermost = frames.iter().rev().fold(outermost, |caller, &frame| {
             let values = self.inputs(frame);
             Some(self.assembler.graph.add_state(source.op(frame), &values, caller))
         });
         innermost.expect("a state has a frame")
+    }
+}
+
+/// The copy of a tail call stays one unless code follows its `site`. Then it is an ordinary call
+/// that stands where the site stood, so the stack is no deeper than it would have been.
+fn place_tail_call(graph: &mut Graph, call: NodeId, site: Option<NodeId>) {
+    match site.filter(|&site| !graph.is_tail_call(site)) {
+        None => graph.set_tail_call(call, true),
+        Some(site) if graph.class(call).takes_state(When::After) => {
+            graph.set_state(call, When::After, graph.state(site, When::After));
+        }
+        Some(_) => {}
     }
 }

@@ -49,6 +49,7 @@ struct Node {
     role: Role,
     hint: Option<Frequency>,
     is_deferred: bool,
+    is_tail_call: bool,
     inputs: EntityList<NodeId>,
     states: [PackedOption<NodeId>; 2],
     /// The successor of a fixed node, or the replacement of a deleted one.
@@ -134,6 +135,7 @@ impl Graph {
             role: op.class().role,
             hint: None,
             is_deferred: false,
+            is_tail_call: false,
             inputs: EntityList::from_slice(inputs, &mut self.lists),
             states: Default::default(),
             next: None.into(),
@@ -347,6 +349,17 @@ impl Graph {
     /// Lays the block that `first` begins out of line.
     pub fn defer(&mut self, first: NodeId) {
         self.nodes[first].is_deferred = true;
+    }
+
+    /// Whether the node is a call that takes over its function's frame. Until it is lowered, it
+    /// looks like any call, and all that follows it returns its results.
+    pub fn is_tail_call(&self, node: NodeId) -> bool {
+        self.nodes[node].is_tail_call
+    }
+
+    /// Says whether a call is a [tail call](Self::is_tail_call).
+    pub fn set_tail_call(&mut self, call: NodeId, is_tail_call: bool) {
+        self.nodes[call].is_tail_call = is_tail_call;
     }
 
     /// The probability that `begin` is the successor that its split takes.

@@ -160,8 +160,8 @@ node_table! {
     ExpectInTable(u32, u32) [slot: Value, before: State] Fixed, SNIPPET, READS_TABLE, 14, 14;
     /// Runs a stored frame of the function to its end.
     CallGeneric(u32) [frame: Value] Fixed, CALLS, ANYTHING, 10, 2;
-    /// Leaves for another body of the function, which takes up a stored frame.
-    TailCall(Body, u32) [frame: Value] Exits, PLAIN, ANYTHING, 4, 4;
+    /// Leaves for a body of a function. All but the main one take up a stored frame.
+    TailCall(Body, u32) [arguments: Value list] Exits, PLAIN, ANYTHING, 4, 4;
 
     // Arithmetic.
 
@@ -177,6 +177,14 @@ node_table! {
     Mul [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 3, 1;
     /// The upper half of the full product of two integers.
     MulHigh(Sign) [left: Value, right: Value] Floating, COMMUTES, PURE, 4, 2;
+    /// Half of the full product of two `i64`s. One instruction makes both halves.
+    Mul128(Half, Sign) [left: Value, right: Value] Floating, PLAIN, PURE, 2, 1;
+    /// Half of the sum of two 128-bit integers.
+    Add128(Half) [left_low: Value, left_high: Value, right_low: Value, right_high: Value]
+        Floating, PLAIN, PURE, 1, 1;
+    /// Half of the difference of two 128-bit integers.
+    Sub128(Half) [left_low: Value, left_high: Value, right_low: Value, right_high: Value]
+        Floating, PLAIN, PURE, 1, 1;
     /// Bitwise and.
     And [left: Value, right: Value] Floating, COMMUTES | FOLDS | LANES, PURE, 1, 1;
     /// Bitwise or.
@@ -383,4 +391,6 @@ node_table! {
     CallBuiltin(u8) [arguments: Value list] Fixed, CALLS, ANYTHING, 10, 6;
     /// Calls machine code that has the Wasm type with the given index.
     CallAddress(u32) [arguments: Value list, context: Value, code: Value] Fixed, CALLS, ANYTHING, 10, 4;
+    /// Leaves for machine code that has the Wasm type with the given index.
+    TailCallAddress(u32) [arguments: Value list, context: Value, code: Value] Exits, PLAIN, ANYTHING, 6, 4;
 }

@@ -13,7 +13,7 @@ pub enum Sign {
     Unsigned,
 }
 
-/// Half of a vector's lanes.
+/// Half of a vector's lanes, or of a 128-bit integer's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Half {
     /// Those with the lower indices.

@@ -17,6 +17,8 @@ pub(super) struct Code {
     pub variable_count: u32,
     pub instructions: Vec<Instruction>,
     pub blocks: PrimaryMap<BlockId, Block>,
+    /// Where the function's tail calls to itself go, if it has any.
+    pub restart: Option<BlockId>,
 }
 
 #[derive(Default)]
@@ -49,6 +51,7 @@ pub(super) struct Operation {
     pub results: u16,
     pub offset: u32,
     pub hint: Option<Frequency>,
+    pub is_tail_call: bool,
 }
 
 impl Operation {
@@ -94,7 +97,8 @@ impl Exit {
 }
 
 impl Code {
-    /// The block of the function's first instruction. The entry block is empty and leads to it.
+    /// The block of the function's first instruction. The entry block has no Wasm code, and leads
+    /// to it.
     pub const FIRST_BLOCK: u32 = 1;
 
     pub fn block_at(point: ResumePoint) -> BlockId {

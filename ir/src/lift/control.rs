@@ -67,11 +67,17 @@ impl Decoder<'_> {
             Operator::Br { relative_depth } => self.branch(relative_depth),
             Operator::BrIf { relative_depth } => self.branch_if(relative_depth),
             Operator::BrTable { ref targets } => self.branch_table(targets),
-            Operator::Return => self.leave_function(self.frames[0].ty),
+            Operator::Return => self.leave_function(),
             Operator::Unreachable => self.leave(Op::Trap(TrapCause::Unreachable), 0),
             Operator::Call { function_index } => self.call(Op::Call(function_index)),
             Operator::CallIndirect { type_index, table_index } => {
-                self.call_indirect(table_index, type_index);
+                let call = self.indirect_call(table_index, type_index);
+                self.call(call);
+            }
+            Operator::ReturnCall { function_index } => self.tail_call(Op::Call(function_index)),
+            Operator::ReturnCallIndirect { type_index, table_index } => {
+                let call = self.indirect_call(table_index, type_index);
+                self.tail_call(call);
             }
             _ => return false,
         }
@@ -141,7 +147,7 @@ impl Decoder<'_> {
             self.start(label);
         }
         if self.frames.is_empty() && self.block.is_some() {
-            self.leave_function(ty);
+            self.leave_function();
         }
     }
 
@@ -152,8 +158,8 @@ impl Decoder<'_> {
         }
     }
 
-    fn leave_function(&mut self, ty: BlockType) {
-        self.leave(Op::Return, results(self.module, &ty).len());
+    pub(super) fn leave_function(&mut self) {
+        self.leave(Op::Return, self.module.function_type(self.function).results().len());
     }
 
     fn leave(&mut self, op: Op, inputs: usize) {

@@ -8,7 +8,7 @@ use super::control::Frame;
 use super::{LiftOptions, operators};
 use crate::hints::{Frequency, FunctionHints};
 use crate::ssa::Variable;
-use crate::{BlockId, IndirectCall, Module, Op, Relation, Sign, Type, When};
+use crate::{BlockId, Module, Op, Relation, Sign, Type, When};
 
 pub(super) const VALIDATED: &str = "the module was validated";
 
@@ -48,6 +48,7 @@ pub(super) fn decode(module: &Module, function: u32, options: LiftOptions<'_>) -
             locals,
             instructions: Vec::with_capacity(body.as_bytes().len() / 2),
             blocks: PrimaryMap::new(),
+            restart: None,
         },
         stack: Vec::new(),
         frames: vec![Frame::function(module.functions[function as usize].type_index)],
@@ -60,8 +61,8 @@ pub(super) fn decode(module: &Module, function: u32, options: LiftOptions<'_>) -
     };
     let entry = decoder.new_block();
     decoder.start(entry);
-    decoder.start_next_block();
     decoder.count(decoder.counter(0));
+    decoder.start_next_block();
     let mut reader = body.get_operators_reader().expect(VALIDATED);
     let is_hinted = !decoder.hints.is_empty();
     while !reader.eof() {
@@ -114,7 +115,9 @@ impl Decoder<'_> {
                 None => {
                     let known = self.control(operator)
                         || self.memory_access(operator)
-                        || self.with_immediates(operator);
+                        || self.with_immediates(operator)
+                        || self.wide_arithmetic(operator)
+                        || self.relaxed_simd(operator);
                     assert!(known, "validation admits only operators that can be lifted");
                 }
             },
@@ -154,16 +157,16 @@ impl Decoder<'_> {
                 }
             }
             W::GlobalSet { global_index } => (Op::GlobalSet(global_index), Void),
-            W::MemorySize { mem } => (Op::MemorySize(mem), I32),
-            W::MemoryGrow { mem } => (Op::MemoryGrow(mem), I32),
+            W::MemorySize { mem } => (Op::MemorySize(mem), self.module.address_type(mem)),
+            W::MemoryGrow { mem } => (Op::MemoryGrow(mem), self.peek(1)),
             W::MemoryCopy { dst_mem, src_mem } => (Op::MemoryCopy(dst_mem, src_mem), Void),
             W::MemoryFill { mem } => (Op::MemoryFill(mem), Void),
             W::MemoryInit { mem, data_index } => (Op::MemoryInit(mem, data_index), Void),
             W::DataDrop { data_index } => (Op::DataDrop(data_index), Void),
             W::TableGet { table } => (Op::TableGet(table), I64),
             W::TableSet { table } => (Op::TableSet(table), Void),
-            W::TableSize { table } => (Op::TableSize(table), I32),
-            W::TableGrow { table } => (Op::TableGrow(table), I32),
+            W::TableSize { table } => (Op::TableSize(table), self.module.slot_type(table)),
+            W::TableGrow { table } => (Op::TableGrow(table), self.peek(1)),
             W::TableFill { table } => (Op::TableFill(table), Void),
             W::TableCopy { dst_table, src_table } => (Op::TableCopy(dst_table, src_table), Void),
             W::TableInit { table, elem_index } => (Op::TableInit(table, elem_index), Void),
@@ -196,26 +199,14 @@ impl Decoder<'_> {
         self.operation(op, ty, op.class().operands().len(), results.into_iter());
     }
 
-    pub fn call(&mut self, op: Op) {
-        let ty = super::callee_type(self.module, op).expect("the operation is a call");
-        let inputs = ty.params().len() + usize::from(matches!(op, Op::CallIndirect(_)));
-        self.operation(op, Type::Void, inputs, ty.results().iter().map(|&ty| ty.into()));
-    }
-
-    pub fn call_indirect(&mut self, table: u32, type_index: u32) {
-        let type_index = self.module.canonical_type(type_index);
-        let call = IndirectCall { table, type_index };
-        self.count_callee(call);
-        self.call(Op::CallIndirect(call));
-    }
-
-    fn operation(
+    /// Adds a node that takes `inputs` values from the stack, and gives its instruction's index.
+    pub fn operation(
         &mut self,
         op: Op,
         ty: Type,
         inputs: usize,
         results: impl ExactSizeIterator<Item = Type>,
-    ) {
+    ) -> usize {
         self.start_block_for_state(op, When::Before);
         let mut operation = self.take_inputs(op, ty, inputs);
         operation.results = results.len() as u16;
@@ -224,11 +215,13 @@ impl Decoder<'_> {
             self.push(ty);
         }
         self.start_block_for_state(op, When::After);
+        self.code.instructions.len() - 1
     }
 
     pub fn take_inputs(&mut self, op: Op, ty: Type, inputs: usize) -> Operation {
         let (first, offset, hint) = (self.pop(inputs), self.offset, self.frequency);
-        Operation { op, ty, first, inputs: inputs as u16, results: 0, offset, hint }
+        let inputs = inputs as u16;
+        Operation { op, ty, first, inputs, results: 0, offset, hint, is_tail_call: false }
     }
 
     fn start_block_for_state(&mut self, op: Op, when: When) {
@@ -252,6 +245,21 @@ impl Decoder<'_> {
 
     pub fn assign(&mut self, to: Variable, from: Variable) {
         self.code.instructions.push(Instruction::Move { to, from });
+    }
+
+    /// Pushes a copy of the stack slot at `height`.
+    pub fn copy_to_top(&mut self, height: usize) {
+        let copy = self.push(self.stack[height]);
+        self.assign(copy, self.slot(height));
+    }
+
+    /// Drops the slots from `height` up to the top `count`, which move down in their place.
+    pub fn keep_top(&mut self, count: usize, height: usize) {
+        let first = self.stack.len() - count;
+        for index in 0..count {
+            self.assign(self.slot(height + index), self.slot(first + index));
+        }
+        self.stack.drain(height..first);
     }
 
     /// The variable of the stack slot at `height`.

@@ -22,8 +22,7 @@ impl Decoder<'_> {
     /// Counts the callee of an indirect call whose slot is on top of the stack.
     pub(super) fn count_callee(&mut self, call: IndirectCall) {
         if let Some(counter) = self.counter(0) {
-            let (slot, copy) = (self.top(1), self.push(Type::I32));
-            self.assign(copy, slot);
+            self.copy_to_top(self.stack.len() - 1);
             self.node(Op::Const(counter.into()), Type::I32);
             self.node(Op::CountCallee(call), Type::Void);
         }

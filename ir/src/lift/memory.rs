@@ -60,11 +60,31 @@ impl Decoder<'_> {
     }
 
     fn load(&mut self, memarg: MemArg, ty: Type, bytes: u8, sign: Sign) {
-        self.node(Op::Load(access(memarg, bytes, sign)), ty);
+        let access = self.access(memarg, 1, bytes, sign);
+        self.node(Op::Load(access), ty);
     }
 
     fn store(&mut self, memarg: MemArg, bytes: u8) {
-        self.node(Op::Store(access(memarg, bytes, Unsigned)), Type::Void);
+        let access = self.access(memarg, 2, bytes, Unsigned);
+        self.node(Op::Store(access), Type::Void);
+    }
+
+    /// The static part of an access whose address is the lowest of the top `inputs` slots. An
+    /// offset that does not fit there is added to the address, which saturates instead of wrapping.
+    fn access(&mut self, memarg: MemArg, inputs: usize, bytes: u8, sign: Sign) -> Access {
+        let MemArgTarget::Memory(memory) = memarg.target else { unreachable!("{VALIDATED}") };
+        let offset = u32::try_from(memarg.offset).unwrap_or_else(|_| {
+            let address = self.stack.len() - inputs;
+            self.copy_to_top(address);
+            for (op, constant) in [(Op::Min(Unsigned), !memarg.offset), (Op::Add, memarg.offset)] {
+                self.node(Op::Const(constant as i64), I64);
+                self.node(op, I64);
+            }
+            let sum = self.pop(1);
+            self.assign(self.slot(address), sum);
+            0
+        });
+        Access { memory, offset, bytes, sign }
     }
 
     fn load_widened(&mut self, memarg: MemArg, ty: Type, sign: Sign) {
@@ -78,15 +98,11 @@ impl Decoder<'_> {
     }
 
     fn load_lane(&mut self, memarg: MemArg, ty: Type, lane: u8) {
-        let address = self.top(2);
-        let copy = self.push(I32);
-        self.assign(copy, address);
+        let address = self.stack.len() - 2;
+        self.copy_to_top(address);
         self.load(memarg, ty.lane(), lane_bytes(ty), Unsigned);
         self.node(Op::ReplaceLane(lane), ty);
-        let vector = self.top(1);
-        self.pop(2);
-        let result = self.push(ty);
-        self.assign(result, vector);
+        self.keep_top(1, address);
     }
 
     fn store_lane(&mut self, memarg: MemArg, ty: Type, lane: u8) {
@@ -97,9 +113,4 @@ impl Decoder<'_> {
 
 fn lane_bytes(ty: Type) -> u8 {
     (ty.bits() / 8) as u8
-}
-
-fn access(memarg: MemArg, bytes: u8, sign: Sign) -> Access {
-    let MemArgTarget::Memory(memory) = memarg.target else { unreachable!("{VALIDATED}") };
-    Access { memory, offset: memarg.offset as u32, bytes, sign }
 }

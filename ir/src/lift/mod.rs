@@ -4,6 +4,7 @@
 //! live, so the graph is built with only the phis it needs and with frame states that hold no dead
 //! local.
 
+mod calls;
 mod code;
 mod control;
 mod decode;
@@ -12,6 +13,8 @@ mod instrument;
 mod memory;
 mod operators;
 mod outline;
+mod relaxed;
+mod wide;
 
 use wasmparser::FuncType;
 
@@ -153,7 +156,7 @@ impl Lifter<'_> {
     }
 
     fn operation(&mut self, operation: &Operation, block: BlockId) {
-        let Operation { op, ty, first, offset, hint, .. } = *operation;
+        let Operation { op, ty, first, offset, hint, is_tail_call, .. } = *operation;
         let inputs: Nodes = operation.inputs().map(|input| self.assembler.get(input)).collect();
         let (class, graph) = (op.class(), &mut *self.assembler.graph);
         if class.role == Role::Floating {
@@ -165,12 +168,13 @@ impl Lifter<'_> {
             graph.add_position(Position { function: self.function, offset, caller: None });
         graph.set_position(node, Some(position));
         graph.set_hint(node, hint);
+        graph.set_tail_call(node, is_tail_call);
         // The decoder starts a block before and after such nodes, where they need a state.
         let speculates = self.checkpoints != Checkpoints::Nowhere;
         if speculates && class.takes_state(When::Before) {
             self.attach_state(node, When::Before, block, Variable::MAX);
         }
-        if speculates && class.takes_state(When::After) {
+        if speculates && class.takes_state(When::After) && !is_tail_call {
             self.attach_state(node, When::After, self.flow.successors(block)[0], first);
         }
         if op == Op::Reenter {

@@ -72,8 +72,10 @@ operators! {
     Floor => F32Floor F32, F64Floor F64, F32x4Floor F32x4, F64x2Floor F64x2;
     Trunc => F32Trunc F32, F64Trunc F64, F32x4Trunc F32x4, F64x2Trunc F64x2;
     Nearest => F32Nearest F32, F64Nearest F64, F32x4Nearest F32x4, F64x2Nearest F64x2;
-    Minimum => F32Min F32, F64Min F64, F32x4Min F32x4, F64x2Min F64x2;
-    Maximum => F32Max F32, F64Max F64, F32x4Max F32x4, F64x2Max F64x2;
+    Minimum => F32Min F32, F64Min F64, F32x4Min F32x4, F64x2Min F64x2,
+        F32x4RelaxedMin F32x4, F64x2RelaxedMin F64x2;
+    Maximum => F32Max F32, F64Max F64, F32x4Max F32x4, F64x2Max F64x2,
+        F32x4RelaxedMax F32x4, F64x2RelaxedMax F64x2;
     PseudoMin => F32x4PMin F32x4, F64x2PMin F64x2;
     PseudoMax => F32x4PMax F32x4, F64x2PMax F64x2;
     CopySign => F32Copysign F32, F64Copysign F64;
@@ -96,12 +98,14 @@ operators! {
     Truncate(Unsigned) => I32TruncF32U I32, I32TruncF64U I32, I64TruncF32U I64, I64TruncF64U I64;
     TruncateSaturating(Signed, F32) => I32TruncSatF32S I32, I64TruncSatF32S I64;
     TruncateSaturating(Signed, F64) => I32TruncSatF64S I32, I64TruncSatF64S I64;
-    TruncateSaturating(Signed, F32x4) => I32x4TruncSatF32x4S I32x4;
-    TruncateSaturating(Signed, F64x2) => I32x4TruncSatF64x2SZero I32x4;
+    TruncateSaturating(Signed, F32x4) => I32x4TruncSatF32x4S I32x4, I32x4RelaxedTruncF32x4S I32x4;
+    TruncateSaturating(Signed, F64x2) =>
+        I32x4TruncSatF64x2SZero I32x4, I32x4RelaxedTruncF64x2SZero I32x4;
     TruncateSaturating(Unsigned, F32) => I32TruncSatF32U I32, I64TruncSatF32U I64;
     TruncateSaturating(Unsigned, F64) => I32TruncSatF64U I32, I64TruncSatF64U I64;
-    TruncateSaturating(Unsigned, F32x4) => I32x4TruncSatF32x4U I32x4;
-    TruncateSaturating(Unsigned, F64x2) => I32x4TruncSatF64x2UZero I32x4;
+    TruncateSaturating(Unsigned, F32x4) => I32x4TruncSatF32x4U I32x4, I32x4RelaxedTruncF32x4U I32x4;
+    TruncateSaturating(Unsigned, F64x2) =>
+        I32x4TruncSatF64x2UZero I32x4, I32x4RelaxedTruncF64x2UZero I32x4;
 
     CompareLanes(Eq) => I8x16Eq I8x16, I16x8Eq I16x8, I32x4Eq I32x4, I64x2Eq I64x2,
         F32x4Eq F32x4, F64x2Eq F64x2;
@@ -122,8 +126,9 @@ operators! {
 
     Splat => I8x16Splat I8x16, I16x8Splat I16x8, I32x4Splat I32x4, I64x2Splat I64x2,
         F32x4Splat F32x4, F64x2Splat F64x2;
-    Swizzle => I8x16Swizzle I8x16;
-    BitSelect => V128Bitselect I8x16;
+    Swizzle => I8x16Swizzle I8x16, I8x16RelaxedSwizzle I8x16;
+    BitSelect => V128Bitselect I8x16, I8x16RelaxedLaneselect I8x16, I16x8RelaxedLaneselect I8x16,
+        I32x4RelaxedLaneselect I8x16, I64x2RelaxedLaneselect I8x16;
     Not => V128Not I8x16;
     AnyTrue => V128AnyTrue I32;
     AllTrue(I8x16) => I8x16AllTrue I32;
@@ -139,7 +144,7 @@ operators! {
     SubSaturating(Signed) => I8x16SubSatS I8x16, I16x8SubSatS I16x8;
     SubSaturating(Unsigned) => I8x16SubSatU I8x16, I16x8SubSatU I16x8;
     Average => I8x16AvgrU I8x16, I16x8AvgrU I16x8;
-    MulQ15 => I16x8Q15MulrSatS I16x8;
+    MulQ15 => I16x8Q15MulrSatS I16x8, I16x8RelaxedQ15mulrS I16x8;
     Dot => I32x4DotI16x8S I32x4;
     Narrow(Signed) => I8x16NarrowI16x8S I8x16, I16x8NarrowI32x4S I16x8;
     Narrow(Unsigned) => I8x16NarrowI16x8U I8x16, I16x8NarrowI32x4U I16x8;

@@ -11,6 +11,8 @@ use crate::{BlockId, Module, Op};
 
 pub(crate) struct Outline {
     pub blocks: PrimaryMap<BlockId, OutlineBlock>,
+    /// Whether tail calls to itself make the whole function a loop.
+    restarts: bool,
 }
 
 pub(crate) struct OutlineBlock {
@@ -54,7 +56,7 @@ impl Outline {
 
     /// Whether the block holds the function's first instruction, and is no loop.
     pub fn opens_function(&self, block: BlockId) -> bool {
-        self.jump_target(BlockId::ENTRY) == Some(block)
+        self.jump_target(BlockId::ENTRY) == Some(block) && !self.restarts
     }
 
     pub fn jump_target(&self, block: BlockId) -> Option<BlockId> {
@@ -80,7 +82,10 @@ pub(crate) fn outline(module: &Module, function: u32) -> Outline {
             Exit::Leave(_) | Exit::Unused => Ending::Leave,
         },
     };
-    Outline { blocks: code.blocks.values().map(outline_block).collect() }
+    Outline {
+        blocks: code.blocks.values().map(outline_block).collect(),
+        restarts: code.restart.is_some(),
+    }
 }
 
 fn calls(module: &Module, code: &Code, block: &Block, body_start: u32) -> Vec<Call> {

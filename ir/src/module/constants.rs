@@ -29,7 +29,11 @@ pub(super) fn find_constant_tables(module: &mut Module, uses: &[Uses]) {
         }
     }
     for ((table, exposed), segments) in module.tables.iter_mut().zip(exposed).zip(segments) {
-        if !table.imported && !exposed && table.ty.element_type == RefType::FUNCREF {
+        if !table.imported
+            && !exposed
+            && !table.ty.table64
+            && table.ty.element_type == RefType::FUNCREF
+        {
             table.constant = fill_table(table.ty.initial, &segments);
         }
     }

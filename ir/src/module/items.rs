@@ -54,6 +54,19 @@ pub struct Memory {
     pub imported: bool,
 }
 
+impl Memory {
+    /// Whether its pages are smaller than the usual 64 KiB, so that it may end inside a page of
+    /// the system.
+    pub fn has_small_pages(&self) -> bool {
+        self.ty.page_size() < 64 << 10
+    }
+
+    /// Whether it has 32-bit addresses and the usual pages, so that guard pages check its bounds.
+    pub fn is_plain(&self) -> bool {
+        !self.ty.memory64 && !self.has_small_pages()
+    }
+}
+
 /// An imported or defined table.
 #[derive(Clone, Debug)]
 pub struct Table {

@@ -19,6 +19,7 @@ pub use items::{
 
 use wasmparser::{BinaryReader, FuncType, FunctionBody};
 
+use crate::Type;
 use crate::hints::Hints;
 use crate::profile::{CounterLayout, TooManyCounters};
 
@@ -96,6 +97,16 @@ impl Module {
     /// A function's type.
     pub fn function_type(&self, index: u32) -> &FuncType {
         &self.types[self.functions[index as usize].type_index as usize]
+    }
+
+    /// The type of a memory's addresses.
+    pub fn address_type(&self, memory: u32) -> Type {
+        self.memories[memory as usize].ty.index_type().into()
+    }
+
+    /// The type of a table's indices.
+    pub fn slot_type(&self, table: u32) -> Type {
+        self.tables[table as usize].ty.index_type().into()
     }
 
     /// A function's body, unless it is imported. Its readers report offsets in the module.

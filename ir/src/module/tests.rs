@@ -160,8 +160,6 @@ fn a_cut_inside_a_section_is_a_truncation() {
 #[test]
 fn names_unsupported_features() {
     for (text, expected) in [
-        ("(module (func return_call 0))", "tail calls"),
-        ("(module (memory i64 1))", "64-bit memories and tables"),
         ("(module (tag) (func throw 0))", "exceptions"),
         ("(module (func try catch_all end))", "legacy exceptions"),
         ("(module (type (func)) (func (param (ref 0))))", "typed function references"),

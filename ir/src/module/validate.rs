@@ -10,18 +10,19 @@ use super::ModuleError;
 use super::uses::Uses;
 
 /// The features that Sealift compiles.
-pub(super) const SUPPORTED: WasmFeatures =
-    WasmFeatures::WASM2.union(WasmFeatures::MULTI_MEMORY).union(WasmFeatures::EXTENDED_CONST);
+pub(super) const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
+    .union(WasmFeatures::MULTI_MEMORY)
+    .union(WasmFeatures::EXTENDED_CONST)
+    .union(WasmFeatures::TAIL_CALL)
+    .union(WasmFeatures::RELAXED_SIMD)
+    .union(WasmFeatures::WIDE_ARITHMETIC)
+    .union(WasmFeatures::CUSTOM_PAGE_SIZES)
+    .union(WasmFeatures::MEMORY64);
 
 /// The features that Sealift can only name. Each comes after those it builds on, since a module is
 /// said to need the last one that it cannot do without.
-const UNSUPPORTED: [(WasmFeatures, &str); 11] = [
+const UNSUPPORTED: [(WasmFeatures, &str); 6] = [
     (WasmFeatures::COMPACT_IMPORTS, "compact imports"),
-    (WasmFeatures::TAIL_CALL, "tail calls"),
-    (WasmFeatures::RELAXED_SIMD, "relaxed SIMD"),
-    (WasmFeatures::WIDE_ARITHMETIC, "wide arithmetic"),
-    (WasmFeatures::CUSTOM_PAGE_SIZES, "custom page sizes"),
-    (WasmFeatures::MEMORY64, "64-bit memories and tables"),
     (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
     (WasmFeatures::EXCEPTIONS, "exceptions"),
     (WasmFeatures::LEGACY_EXCEPTIONS, "legacy exceptions"),

@@ -34,8 +34,12 @@ impl Emitter<'_> {
         let ty = &self.environment.module.types[type_index as usize];
         let signature = self.builder.import_signature(self.environment.signature(ty));
         let code = self.value(code);
-        let call = self.builder.ins().call_indirect(signature, code, &arguments);
-        self.define_results(node, call);
+        if self.graph.role(node).ends_block() {
+            self.builder.ins().return_call_indirect(signature, code, &arguments);
+        } else {
+            let call = self.builder.ins().call_indirect(signature, code, &arguments);
+            self.define_results(node, call);
+        }
     }
 
     pub(super) fn call_builtin(&mut self, node: NodeId, builtin: u8) -> Value {

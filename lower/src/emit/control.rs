@@ -1,7 +1,7 @@
 //! Emits blocks, branches and traps.
 
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, TrapCode, Value, types};
-use sealift_ir::{BlockId, CaseTable, NodeId, Op, TrapCause};
+use sealift_ir::{BlockId, Body, CaseTable, NodeId, Op, TrapCause};
 use sealift_runtime::abi::TrapKind;
 use smallvec::SmallVec;
 
@@ -24,7 +24,10 @@ impl Emitter<'_> {
             }
             let is_cold_edge = |&from: &BlockId| self.is_cold[from] || cfg.is_retreating(from, id);
             if graph.is_deferred(cfg.first(id))
-                || matches!(graph.op(cfg.last(id)), Op::Trap(_) | Op::TailCall(..))
+                || matches!(
+                    graph.op(cfg.last(id)),
+                    Op::Trap(_) | Op::TailCall(Body::Generic | Body::Reentry, _)
+                )
                 || cfg.predecessors(id).iter().all(is_cold_edge)
             {
                 self.is_cold[id] = true;
@@ -58,6 +61,7 @@ impl Emitter<'_> {
             Op::Switch(table) => self.switch(node, id, table),
             Op::Trap(cause) => _ = self.builder.ins().trap(trap_code(cause)),
             Op::TailCall(body, function) => self.call(node, function, body),
+            Op::TailCallAddress(type_index) => self.call_address(node, type_index),
             Op::Return => {
                 let results = self.stored_values(self.graph.inputs(node));
                 self.builder.ins().return_(&results);

@@ -9,6 +9,7 @@ mod control;
 mod memory;
 mod uses;
 mod vector;
+mod wide;
 
 use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData, SourceLoc, Value, types};
 use cranelift_entity::packed_option::PackedOption;
@@ -40,6 +41,7 @@ struct Emitter<'a> {
     shadowed: Vec<(BlockId, NodeId, Forms)>,
     memory_bases: FxHashMap<u32, Value>,
     functions: FxHashMap<(u32, Body), ir::FuncRef>,
+    halves: wide::Halves<'a>,
 }
 
 /// Fills `out`, which has only its signature so far.
@@ -62,6 +64,7 @@ pub(crate) fn emit(
         shadowed: Vec::new(),
         memory_bases: FxHashMap::default(),
         functions: FxHashMap::default(),
+        halves: FxHashMap::default(),
     };
     emitter.forms.resize(graph.node_count());
     emitter.create_blocks();
@@ -137,6 +140,7 @@ impl Emitter<'_> {
     fn floating(&mut self, node: NodeId) -> Value {
         match self.graph.op(node) {
             Op::Context => self.context(),
+            Op::Mul128(half, _) | Op::Add128(half) | Op::Sub128(half) => self.half(node, half),
             Op::MemoryBase(memory) => self.memory_base(memory),
             Op::TableAddress(table) => {
                 Symbol::ConstantTable(table).address(&mut self.builder.cursor())
@@ -186,9 +190,10 @@ impl Emitter<'_> {
         self.value_as(node, Type::V128)
     }
 
-    /// An `i32` extended with zeros.
+    /// An integer extended with zeros to 64 bits.
     fn wide_value(&mut self, node: NodeId) -> Value {
         match (self.forms[node].wide.expand(), self.graph.as_const(node)) {
+            _ if self.graph.ty(node) == Type::I64 => self.value(node),
             (Some(wide), _) => wide,
             (None, Some(value)) => self.builder.ins().iconst(types::I64, i64::from(value as u32)),
             (None, None) => {

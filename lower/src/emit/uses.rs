@@ -19,7 +19,7 @@ impl Uses {
             let inputs = graph.inputs(node);
             let memory = match graph.op(node) {
                 Op::Load(access) | Op::Store(access) => {
-                    wanted_wide.push(inputs[0]);
+                    wanted_wide.extend(Some(inputs[0]).filter(|&it| graph.ty(it) == Type::I32));
                     Some(access.memory)
                 }
                 Op::MemoryBase(memory) => Some(memory),

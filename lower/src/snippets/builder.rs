@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use sealift_ir::{Graph, NodeId, Nodes, Op, Relation, Sign, Template, TrapCause, Type};
+use sealift_ir::{Graph, Kind, NodeId, Nodes, Op, Relation, Sign, Template, TrapCause, Type};
 use sealift_runtime::abi::{Builtin, Extent};
 
 use crate::Environment;
@@ -32,6 +32,11 @@ impl<'a> Snippet<'a> {
     }
 
     pub fn finish(mut self, results: &[NodeId]) -> Template {
+        // A call of Wasm code is the last thing that a snippet does.
+        let call = self.graph.nodes_of(Kind::CallAddress).next();
+        if let Some(call) = call {
+            self.graph.set_tail_call(call, true);
+        }
         self.graph.append(Op::Return, Type::Void, results);
         if let Err(error) = super::states::assign(&mut self.graph) {
             panic!("a snippet is wrong: {error}");
@@ -73,6 +78,11 @@ impl<'a> Snippet<'a> {
 
     pub fn narrow(&mut self, value: NodeId) -> NodeId {
         self.graph.value(Op::Wrap, Type::I32, &[value])
+    }
+
+    /// An `i64` as a size or index of a memory or table that has those of type `ty`.
+    pub fn fit(&mut self, value: NodeId, ty: Type) -> NodeId {
+        if ty == Type::I32 { self.narrow(value) } else { value }
     }
 
     pub fn trap_if(&mut self, condition: NodeId, cause: TrapCause) {
@@ -120,9 +130,9 @@ impl<'a> Snippet<'a> {
 
     /// [Delegates](Self::delegate) to a builtin that grows something. A program whose growth
     /// fails goes on to paths that its profile hardly knows, so it had best be in generic code.
-    pub fn delegate_growth(&mut self, builtin: Builtin, index: u32) -> Nodes {
+    pub fn delegate_growth(&mut self, builtin: Builtin, index: u32, ty: Type) -> Nodes {
         let old_size = self.delegate(builtin, &[index]);
-        let old_size = self.narrow(old_size);
+        let old_size = self.fit(old_size, ty);
         if self.guards.are_welcome {
             let failed = self.graph.compare_const(Relation::Eq, old_size, -1);
             self.guard(failed);

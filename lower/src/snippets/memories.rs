@@ -4,18 +4,22 @@ use sealift_ir::{NodeId, Nodes, Op, Relation, Sign, TrapCause, Type};
 use sealift_runtime::abi::Builtin;
 
 use super::Snippet;
-
-const PAGE_SIZE_LOG2: i64 = 16;
+use crate::bounds;
 
 impl Snippet<'_> {
     pub(super) fn memory_size(&mut self, memory: u32) -> Nodes {
-        let bytes = self.memory_length(memory);
-        let pages = self.graph.binary_const(Op::Shr(Sign::Unsigned), bytes, PAGE_SIZE_LOG2);
-        Nodes::from_elem(self.narrow(pages), 1)
+        let (module, bytes) = (self.environment.module, self.memory_length(memory));
+        let page_size_log2 = module.memories[memory as usize].ty.page_size_log2();
+        let pages = self.graph.binary_const(Op::Shr(Sign::Unsigned), bytes, page_size_log2.into());
+        Nodes::from_elem(self.fit(pages, module.address_type(memory)), 1)
     }
 
     pub(super) fn memory_grow(&mut self, memory: u32) -> Nodes {
-        self.delegate_growth(Builtin::MemoryGrow, memory)
+        self.delegate_growth(
+            Builtin::MemoryGrow,
+            memory,
+            self.environment.module.address_type(memory),
+        )
     }
 
     pub(super) fn memory_copy(&mut self, to_memory: u32, from_memory: u32) -> Nodes {
@@ -25,6 +29,7 @@ impl Snippet<'_> {
             if from_memory == to_memory { to_size } else { self.memory_length(from_memory) };
         let to = self.checked_range(to_memory, to_size, to, length);
         let from = self.checked_range(from_memory, from_size, from, length);
+        let length = self.bounded(length);
         self.call_builtin(Builtin::MoveBytes, &[to, from, length]);
         Nodes::new()
     }
@@ -33,6 +38,7 @@ impl Snippet<'_> {
         let [to, byte, length] = self.parameters();
         let size = self.memory_length(memory);
         let to = self.checked_range(memory, size, to, length);
+        let length = self.bounded(length);
         self.call_builtin(Builtin::FillBytes, &[to, byte, length]);
         Nodes::new()
     }
@@ -50,6 +56,14 @@ impl Snippet<'_> {
         self.length(self.environment.layout.memory_extent(memory))
     }
 
+    /// An address or length as 64 bits, and small enough that adding two does not wrap.
+    fn bounded(&mut self, value: NodeId) -> NodeId {
+        match self.graph.ty(value) {
+            Type::I32 => self.widen(value),
+            _ => bounds::clamp(&mut self.graph, value),
+        }
+    }
+
     /// The host address of a range that must lie within `size` bytes. Even a misspeculated range
     /// stays inside the memory's reservation, so it needs no masking.
     fn checked_range(
@@ -59,7 +73,7 @@ impl Snippet<'_> {
         start: NodeId,
         length: NodeId,
     ) -> NodeId {
-        let (start, length) = (self.widen(start), self.widen(length));
+        let [start, length] = [start, length].map(|value| self.bounded(value));
         let end = self.graph.binary(Op::Add, start, length);
         let overruns = self.graph.compare(Relation::GtU, end, size);
         self.trap_if(overruns, TrapCause::MemoryOutOfBounds);

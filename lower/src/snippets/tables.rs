@@ -23,11 +23,11 @@ impl Snippet<'_> {
 
     pub(super) fn table_size(&mut self, table: u32) -> Nodes {
         let length = self.length(self.environment.layout.table_extent(table));
-        Nodes::from_elem(self.narrow(length), 1)
+        Nodes::from_elem(self.fit(length, self.environment.module.slot_type(table)), 1)
     }
 
     pub(super) fn table_grow(&mut self, table: u32) -> Nodes {
-        self.delegate_growth(Builtin::TableGrow, table)
+        self.delegate_growth(Builtin::TableGrow, table, self.environment.module.slot_type(table))
     }
 
     pub(super) fn table_fill(&mut self, table: u32) -> Nodes {

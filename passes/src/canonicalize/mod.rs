@@ -141,28 +141,30 @@ pub(crate) fn append_like(
     let node = graph.append(op, ty, inputs);
     graph.set_position(node, graph.position(model));
     graph.set_hint(node, graph.hint(model));
+    graph.set_tail_call(node, graph.is_tail_call(model));
     node
 }
 
 /// Moves a constant part of the address into the static offset, where the sum cannot wrap.
 fn fold_offset(graph: &mut Graph, node: NodeId, access: Access) {
     let address = graph.inputs(node)[0];
+    let ty = graph.ty(address);
     let (base, addend) = match (graph.op(address), graph.inputs(address)) {
-        (Op::Const(value), _) if value != 0 => (None, value as u32),
+        (Op::Const(value), _) if value != 0 => (None, ty.unsigned(value)),
         (op @ (Op::Add | Op::Or), &[base, addend]) => {
             let Some(addend) = graph.as_const(addend) else { return };
             let stamp = graph.stamp(base);
             let is_sum = op == Op::Add || stamp.may_be_set() & addend == 0;
-            let greatest = stamp.unsigned_bounds().1 as u32;
-            if !is_sum || addend < 0 || greatest.checked_add(addend as u32).is_none() {
+            let room = ty.unsigned(!(stamp.unsigned_bounds().1 as i64));
+            if !is_sum || addend < 0 || addend as u64 > room {
                 return;
             }
-            (Some(base), addend as u32)
+            (Some(base), addend as u64)
         }
         _ => return,
     };
-    let Some(offset) = access.offset.checked_add(addend) else { return };
-    let base = base.unwrap_or_else(|| graph.constant(Type::I32, 0));
+    let Ok(offset) = addend.saturating_add(access.offset.into()).try_into() else { return };
+    let base = base.unwrap_or_else(|| graph.constant(ty, 0));
     let op = if matches!(graph.op(node), Op::Load(_)) { Op::Load } else { Op::Store };
     graph.set_op(node, op(Access { offset, ..access }));
     graph.set_input(node, 0, base);

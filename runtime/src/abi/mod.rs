@@ -4,7 +4,7 @@
 //! region, and the first memory, if the module defines it, starts exactly at it:
 //!
 //! ```text
-//! | fields (ContextLayout) | guard | memory 0, at most 4 GiB | guard, to 8 GiB |
+//! | fields (ContextLayout) | guard | memory 0 | guard, to the end of its reservation |
 //!                                  ^ context pointer
 //! ```
 //!
@@ -25,6 +25,8 @@ pub use trap::TrapKind;
 
 use serde::{Deserialize, Serialize};
 
+use crate::artifact::AddressType;
+
 /// How compiled code finds its context pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Placement {
@@ -42,8 +44,20 @@ pub const FIXED_CONTEXT: usize = 0x1000_0000;
 /// Inaccessible bytes between the context's fields and the context pointer.
 pub const CONTEXT_GUARD: usize = 64 << 10;
 
-/// Address space of one memory: any 32-bit address plus any 32-bit offset plus the widest access.
-pub const MEMORY_RESERVATION: usize = (8 << 30) + (64 << 10);
+/// An address from which on every memory with such addresses is inaccessible. A 64-bit memory is
+/// even shorter, so code may replace any greater address or length by this one.
+pub const fn memory_limit(address: AddressType) -> usize {
+    match address {
+        AddressType::I32 => 4 << 30,
+        AddressType::I64 => 64 << 30,
+    }
+}
+
+/// Address space of one memory: any address plus any offset or length, both at most the
+/// [limit](memory_limit), plus the widest access.
+pub const fn memory_reservation(address: AddressType) -> usize {
+    2 * memory_limit(address) + (64 << 10)
+}
 
 /// Stack that Rust code may use when compiled code calls it. The caller first reads the byte this
 /// far below its stack pointer, so the stack's guard region must be larger than this.

@@ -9,7 +9,7 @@ pub use info::{
     GlobalInfo, Import, ModuleInfo, SegmentTarget,
 };
 pub use source_map::{FunctionSymbol, Position, Site, SourceMap};
-pub use types::{FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType};
+pub use types::{AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType};
 
 /// A compiled module.
 #[derive(Clone, Debug)]

@@ -36,21 +36,61 @@ pub struct FunctionType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// The initial size.
-    pub minimum: u32,
+    pub minimum: u64,
     /// The size past which it cannot grow.
-    pub maximum: Option<u32>,
+    pub maximum: Option<u64>,
+}
+
+/// The type of a memory's addresses or of a table's indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AddressType {
+    /// 32 bits.
+    I32,
+    /// 64 bits.
+    I64,
+}
+
+impl AddressType {
+    /// The greatest address, which has all bits set.
+    pub fn maximum(self) -> u64 {
+        match self {
+            Self::I32 => u32::MAX.into(),
+            Self::I64 => u64::MAX,
+        }
+    }
+
+    /// What the text format writes before the limits.
+    fn prefix(self) -> &'static str {
+        if self == Self::I64 { "i64 " } else { "" }
+    }
 }
 
 /// The type of a memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MemoryType {
-    /// Its size in pages of 64 KiB.
+    /// The type of its addresses.
+    pub address: AddressType,
+    /// Its size in pages.
     pub limits: Limits,
+    /// The logarithm of the size of a page: 16, or 0 for pages of one byte.
+    pub page_size_log2: u32,
+}
+
+impl MemoryType {
+    /// The usual [`Self::page_size_log2`], for pages of 64 KiB.
+    pub const USUAL_PAGES: u32 = 16;
+
+    /// A memory with 32-bit addresses and the usual pages.
+    pub fn new(limits: Limits) -> Self {
+        Self { address: AddressType::I32, limits, page_size_log2: Self::USUAL_PAGES }
+    }
 }
 
 /// The type of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableType {
+    /// The type of its indices.
+    pub address: AddressType,
     /// The type of its elements, a reference type.
     pub element: ValueType,
     /// Its size in elements.
@@ -105,13 +145,17 @@ impl fmt::Display for Limits {
 
 impl fmt::Display for MemoryType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "(memory {})", self.limits)
+        write!(f, "(memory {}{}", self.address.prefix(), self.limits)?;
+        if self.page_size_log2 != Self::USUAL_PAGES {
+            write!(f, " (pagesize {})", 2_u64.saturating_pow(self.page_size_log2))?;
+        }
+        f.write_str(")")
     }
 }
 
 impl fmt::Display for TableType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "(table {} {})", self.limits, self.element)
+        write!(f, "(table {}{} {})", self.address.prefix(), self.limits, self.element)
     }
 }
 

@@ -60,10 +60,13 @@ impl<'a> ExternType<'a> {
         match (self, expected) {
             (Self::Function(found), Self::Function(expected)) => found == expected,
             (Self::Table(found), Self::Table(expected)) => {
-                found.element == expected.element && is_within(found.limits, expected.limits)
+                found.address == expected.address
+                    && found.element == expected.element
+                    && is_within(found.limits, expected.limits)
             }
             (Self::Memory(found), Self::Memory(expected)) => {
-                is_within(found.limits, expected.limits)
+                MemoryType { limits: expected.limits, ..found } == expected
+                    && is_within(found.limits, expected.limits)
             }
             (Self::Global(found), Self::Global(expected)) => found == expected,
             _ => false,

@@ -56,9 +56,9 @@ impl Store {
             }
         }
 
-        let defines_first_memory = memories.is_empty() && !info.memories.is_empty();
+        let defined_first = info.memories.first().copied().filter(|_| memories.is_empty());
         let (context, mut first_memory) =
-            Context::new(info.layout(), info.placement, defines_first_memory)?;
+            Context::new(info.layout(), info.placement, defined_first)?;
         let new_memories = info.memories[memories.len()..].iter().map(|&ty| {
             first_memory
                 .take()
@@ -144,9 +144,10 @@ impl Store {
         let info = instance.module.info();
         for (index, segment) in (0..).zip(&info.element_segments) {
             if let ElementMode::Active(target) = &segment.mode {
-                let (to, length) = (instance.evaluate(&target.offset), segment.items.len());
+                let address = info.tables[target.index as usize].address;
+                let to = instance.evaluate(&target.offset) as u64 & address.maximum();
                 instance
-                    .init_table(target.index, index, to as u32, 0, length as u32)
+                    .init_table(target.index, index, to, 0, segment.items.len() as u64)
                     .ok_or(TrapKind::TableOutOfBounds)?;
             }
             let is_passive = matches!(segment.mode, ElementMode::Passive);
@@ -154,9 +155,11 @@ impl Store {
         }
         for (index, segment) in (0..).zip(&info.data_segments) {
             if let Some(target) = &segment.target {
-                let (to, length) = (instance.evaluate(&target.offset), segment.bytes.len());
+                let address = info.memories[target.index as usize].address;
+                let to = instance.evaluate(&target.offset) as u64 & address.maximum();
+                let length = segment.bytes.len() as u64;
                 // SAFETY: `&mut self` rules out other borrows of the store's memories.
-                unsafe { instance.init_memory(target.index, index, to as u32, 0, length as u32) }
+                unsafe { instance.init_memory(target.index, index, to, 0, length) }
                     .ok_or(TrapKind::MemoryOutOfBounds)?;
                 instance.dropped_data[index as usize].set(true);
             }

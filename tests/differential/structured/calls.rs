@@ -36,7 +36,7 @@ impl Body<'_> {
 
     pub fn direct_call(&mut self) -> Option<String> {
         if self.signature.is_recursive && self.repeats == 1 && self.self_calls < MAX_SELF_CALLS {
-            return Some(self.self_call());
+            return Some(self.self_call("call"));
         }
         let index = self.rng.choice(0..self.callees.len())?;
         let callee = &self.callees[index];
@@ -48,14 +48,29 @@ impl Body<'_> {
         ))
     }
 
-    fn self_call(&mut self) -> String {
+    /// A tail call, to the function itself or to one with the same results.
+    pub fn tail_call(&mut self) -> Option<String> {
+        if self.signature.is_recursive && self.self_calls < MAX_SELF_CALLS {
+            return Some(self.self_call("return_call"));
+        }
+        if self.signature.results == Signature::leaf().results && self.rng.bool() {
+            return self.call_leaf("return_call_indirect");
+        }
+        let index = self.rng.choice(0..self.callees.len())?;
+        let callee = Some(&self.callees[index])
+            .filter(|callee| callee.signature.results == self.signature.results)?;
+        self.afford(callee.cost)?;
+        Some(format!("(return_call $f{index} {})", self.arguments(&callee.signature.params)))
+    }
+
+    fn self_call(&mut self, instruction: &str) -> String {
         self.self_calls += 1;
         let Signature { params, results, .. } = self.signature.clone();
         let (index, depth) =
             (self.callees.len(), format!("(i32.and (local.get 0) (i32.const {MAX_DEPTH}))"));
         let (arguments, keep) = (self.arguments(&params[1..]), self.keep_results(&results));
         format!(
-            "(if {depth} (then (call $f{index} (i32.sub {depth} (i32.const 1)) {arguments}){keep}))"
+            "(if {depth} (then ({instruction} $f{index} (i32.sub {depth} (i32.const 1)) {arguments}){keep}))"
         )
     }
 
@@ -68,6 +83,10 @@ impl Body<'_> {
     }
 
     pub fn indirect_call(&mut self) -> Option<String> {
+        self.call_leaf("call_indirect")
+    }
+
+    fn call_leaf(&mut self, instruction: &str) -> Option<String> {
         // The leaves themselves make no indirect calls, which could recurse without end.
         let leaves = self.callees.get(..LEAVES)?;
         self.afford(leaves.iter().map(|leaf| leaf.cost).max()?)?;
@@ -75,7 +94,7 @@ impl Body<'_> {
         let table = self.pick(&["$constant", "$mutable"]);
         let (arguments, index) = (self.arguments(&params), self.table_index());
         let keep = self.keep_results(&results);
-        Some(format!("(call_indirect {table} (type $leaf) {arguments} {index}){keep}"))
+        Some(format!("({instruction} {table} (type $leaf) {arguments} {index}){keep}"))
     }
 
     pub fn host_call_or_table_write(&mut self) -> String {

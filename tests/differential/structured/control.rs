@@ -169,7 +169,7 @@ impl Body<'_> {
         }
         let machine = self.rng.choice(&self.machines).cloned();
         let jump = match (self.rng.u8(..8), machine) {
-            (0, _) => format!("(return {})", self.results()),
+            (0, _) => self.tail_call().unwrap_or_else(|| format!("(return {})", self.results())),
             (1..5, Some(machine)) => self.goto(&machine),
             (kind, _) => {
                 let exit = self.rng.choice(&self.exits)?.clone();

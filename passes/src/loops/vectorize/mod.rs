@@ -74,8 +74,10 @@ struct Vectorization<'a> {
     expected_iterations: f64,
 }
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
-    if !graph.has(Kind::LoopBegin) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    // The checks before a vector loop count on 32-bit addresses and on pages of 64 KiB.
+    let memories = &subject.optimizer.module.memories;
+    if !graph.has(Kind::LoopBegin) || !memories.iter().all(|memory| memory.is_plain()) {
         return;
     }
     let cfg = graph.cfg();
