@@ -61,6 +61,12 @@ impl Kernel {
         })
     }
 
+    /// Whether the loop does nothing but move elements.
+    pub fn only_copies(&self) -> bool {
+        self.used_terms().iter().all(|&id| matches!(self.terms[id].term, Term::Load(..)))
+            && self.reductions().next().is_none()
+    }
+
     /// All terms that the stores and reductions need.
     pub fn used_terms(&self) -> Vec<TermId> {
         let reduced = self.reductions().flat_map(|reduction| reduction.inputs.iter().copied());

@@ -46,6 +46,9 @@ const MAX_FIXED: usize = 100;
 const MAX_VALUES: usize = 300;
 /// Iterations per call of the function below which a loop is cold.
 const MIN_FREQUENCY: f64 = 1e-3;
+/// Programs leave long copies to `memory.copy`. A loop that copies whole words, or is a side job
+/// of its function, is most likely there for short or overlapping ranges.
+const MIN_COPY_FREQUENCY: f64 = 2.0;
 /// Processors run about three scalar instructions in the time of two vector ones.
 const VECTOR_WEIGHT: f64 = 1.5;
 /// The most instructions in a round of a vector loop, unless it is hinted to be always optimized.
@@ -141,6 +144,10 @@ impl<'a> Vectorization<'a> {
             Some(Frequency::AlwaysOptimize) => true,
             // Hints are rounded down to powers of two.
             Some(_) => is_warm && 2.0 * self.expected_iterations > self.min_iterations.into(),
+            None if self.kernel.only_copies() => {
+                frequencies[self.body.header] >= MIN_COPY_FREQUENCY
+                    && self.trace.streams.all.iter().all(|stream| stream.bytes < 8)
+            }
             None => is_warm,
         }
     }
