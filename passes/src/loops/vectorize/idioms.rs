@@ -115,6 +115,10 @@ fn narrow_comparison(
         return None;
     }
     let (mask, zero) = (t.constant(ty, range(bits, Unsigned).1), t.constant(ty, 0));
+    if matches!(relation, GtU | LeU) {
+        let near = t.binary(Min(Unsigned), limit, mask);
+        return Some(t.op(Compare(relation), Type::I32, &[x, near]));
+    }
     let near = match sign {
         Signed => t.op(Op::SignExtend(bits as u8), ty, &[limit]),
         Unsigned => t.binary(And, limit, mask),
