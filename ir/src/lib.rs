@@ -18,7 +18,7 @@ mod tests;
 mod text;
 mod verify;
 
-pub use copy::{Plan, Template};
+pub use copy::{FixedCopy, Plan, Template};
 pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, Loops};
 pub use graph::*;
 pub use lift::{Checkpoints, LiftOptions, callee_type, lift};

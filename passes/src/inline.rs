@@ -11,7 +11,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
-use sealift_ir::{Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
+use sealift_ir::{FixedCopy, Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
 
 use crate::pipeline::{Mode, Subject};
 
@@ -104,7 +104,9 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         growth += callee.size;
         let inputs = Nodes::from_slice(graph.inputs(candidate.call));
         let arguments: Nodes = inputs.into_iter().map(|input| graph.current(input)).collect();
-        for (original, copy) in graph.splice(candidate.call, &callee.template, &arguments) {
+        for FixedCopy { original, copy, .. } in
+            graph.splice(candidate.call, &callee.template, &arguments)
+        {
             if let Some(per_call) = callee.calls.get(&original) {
                 let frequency = f64::from_bits(candidate.frequency) * per_call;
                 queue.extend(consider(graph, subject, copy, frequency, candidate.depth + 1));

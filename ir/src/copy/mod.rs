@@ -34,27 +34,40 @@ impl Template {
     }
 }
 
+/// A copy of a node from inside a block.
+#[derive(Clone, Copy)]
+pub struct FixedCopy {
+    /// The node in the graph that was copied.
+    pub original: NodeId,
+    /// The plan's instance of the node's block.
+    pub instance: BlockId,
+    /// The new node, which is deleted if it turned out to be unreachable.
+    pub copy: NodeId,
+}
+
 impl Graph {
     /// Gives the graph the control flow of `plan`. The schedule must be the graph's own.
-    pub fn reshape(&mut self, schedule: &Schedule, plan: &Plan) {
+    pub fn reshape(&mut self, schedule: &Schedule, plan: &Plan) -> Vec<FixedCopy> {
         let mut copy = self.blank_copy();
         let arguments = Nodes::from_slice(copy.parameters());
         let source = Source { graph: self, schedule, plan };
-        if source.copy_into(&mut copy, &arguments, None).skipped_edges {
+        let copied = source.copy_into(&mut copy, &arguments, None);
+        if copied.skipped_edges {
             copy.remove_unreachable();
         }
         *self = copy;
+        copied.fixed
     }
 
     /// Replaces the fixed node `site` by a copy of `template`, whose parameters become `arguments`
-    /// and whose results become the site's. Gives the fixed nodes of the copy, each after its
-    /// original. Call [`Self::remove_unreachable`] once all splicing is done.
+    /// and whose results become the site's. Gives the fixed nodes of the copy.
+    /// Call [`Self::remove_unreachable`] once all splicing is done.
     pub fn splice(
         &mut self,
         site: NodeId,
         template: &Template,
         arguments: &[NodeId],
-    ) -> Vec<(NodeId, NodeId)> {
+    ) -> Vec<FixedCopy> {
         let plan = Plan::new(&template.schedule.cfg);
         let source = Source { graph: &template.graph, schedule: &template.schedule, plan: &plan };
         self.cut_before(site);
@@ -88,7 +101,7 @@ struct Source<'a> {
 struct Copied {
     /// What a spliced copy returns, unless it never does.
     results: Option<Nodes>,
-    fixed: Vec<(NodeId, NodeId)>,
+    fixed: Vec<FixedCopy>,
     skipped_edges: bool,
 }
 
@@ -199,7 +212,7 @@ struct Copier<'a> {
     source: Source<'a>,
     site: Option<NodeId>,
     first_position: usize,
-    fixed: Vec<(NodeId, NodeId)>,
+    fixed: Vec<FixedCopy>,
     assembler: Assembler<'a>,
 }
 
@@ -245,12 +258,12 @@ impl Copier<'_> {
                     }
                     self.assembler.jump(self.source.exit());
                 }
-                _ => self.fixed_node(node),
+                _ => self.fixed_node(node, instance),
             }
         }
     }
 
-    fn fixed_node(&mut self, node: NodeId) {
+    fn fixed_node(&mut self, node: NodeId, instance: BlockId) {
         let source = self.source.graph;
         let inputs = self.inputs(node);
         let copy = self.assembler.graph.append(source.op(node), source.ty(node), &inputs);
@@ -272,7 +285,7 @@ impl Copier<'_> {
         if source.ty(node) != Type::Void {
             self.assembler.set(node.as_u32(), copy);
         }
-        self.fixed.push((node, copy));
+        self.fixed.push(FixedCopy { original: node, instance, copy });
     }
 
     fn split(&mut self, split: NodeId, instance: BlockId) {

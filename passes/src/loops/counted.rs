@@ -1,6 +1,7 @@
 //! Exit tests that compare a counter with a limit.
 
-use sealift_ir::{BlockId, Cfg, Graph, NodeId, Op, Relation};
+use sealift_ir::Sign::Unsigned;
+use sealift_ir::{BlockId, Cfg, Graph, NodeId, Op, Relation, Type};
 
 use super::evolution::Evolution;
 use super::simple::SimpleLoop;
@@ -88,16 +89,27 @@ impl CountedExit {
         graph.set_weights(self.test, &if stays_if_true { [passes, 1.0] } else { [1.0, passes] });
     }
 
-    /// A condition under which the test stays in the loop now and in the next `count - 1`
-    /// iterations.
-    pub fn stays_for(&self, graph: &mut Graph, count: u32) -> NodeId {
+    /// A condition under which the counter takes at least `count` steps to reach the limit.
+    pub fn is_far(&self, graph: &mut Graph, count: u32) -> NodeId {
         let distance = self.distance(graph, self.counter, self.limit);
-        let covered = self.step.abs() * i64::from(count - 1);
-        let is_far = graph.compare_const(Relation::GtU, distance, covered);
-        if self.relation == Relation::Ne {
-            return is_far;
+        graph.compare_const(Relation::GeU, distance, self.step.abs() * i64::from(count))
+    }
+
+    /// A condition under which the distance means something.
+    pub fn is_before_limit(&self, graph: &mut Graph) -> NodeId {
+        match self.relation {
+            Relation::Ne => graph.constant(Type::I32, 1),
+            relation => graph.compare(relation, self.counter, self.limit),
         }
-        let stays_now = graph.compare(self.relation, self.counter, self.limit);
-        graph.binary(Op::And, stays_now, is_far)
+    }
+
+    /// An `i64` that is at least the number of whole steps to the limit, or else 2^32.
+    pub fn iterations_bound(&self, graph: &mut Graph) -> NodeId {
+        let distance = self.distance(graph, self.counter, self.limit);
+        let steps = graph.binary_const(Op::Shr(Unsigned), distance, self.step.abs().ilog2().into());
+        match graph.ty(steps) {
+            Type::I32 => graph.value(Op::Extend(Unsigned), Type::I64, &[steps]),
+            _ => graph.binary_const(Op::Min(Unsigned), steps, 1 << 32),
+        }
     }
 }

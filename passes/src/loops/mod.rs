@@ -3,6 +3,7 @@
 mod counted;
 mod evolution;
 mod linear;
+mod pointers;
 mod simple;
 pub(crate) mod unroll;
 pub(crate) mod vectorize;

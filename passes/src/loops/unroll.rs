@@ -1,21 +1,30 @@
-//! Repeats the bodies of small, hot loops, so that they jump back and test their counters less.
+//! Repeats the bodies of small, hot loops, so that they jump back, test their counters and compute
+//! their [addresses](super::pointers) less.
 //!
 //! ```text
-//!                                      while n - i > 3 { body; body; body; body }
+//!                                      if no address wraps before i reaches n {
+//!                                          while n - i >= 4 { body; body; body; body }
+//!                                      }
 //! do { body } while i != n      =>     do { body } while i != n
 //! ```
 //!
-//! A loop without a counted exit is repeated with all of its tests.
+//! A body that is large enough already may be copied just once, for its addresses' sake. A loop
+//! without a counted exit is repeated, with all of its tests, only if a hint demands it.
 
+use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
 use sealift_ir::{BlockId, Cfg, Frequencies, Graph, Kind, NodeId, Op, Plan, Probability, Schedule};
 
 use super::counted::CountedExit;
+use super::pointers::Pointer;
 use super::simple::SimpleLoop;
+use crate::dead_code;
 use crate::pipeline::Subject;
 
 /// Once a body is this large, the loop's own instructions no longer show in its time.
 const UNROLLED_SIZE: u32 = 48;
+/// The limit for bodies that are copied once.
+const MAX_SIZE: u32 = 150;
 /// The limit for loops that are hinted to be always optimized.
 const FORCED_SIZE: u32 = 1000;
 const MAX_FACTOR: u32 = 8;
@@ -23,92 +32,106 @@ const FORCED_FACTOR: u32 = 4;
 /// The unrolled loop should itself repeat, or most iterations would be left to the remainder.
 const MIN_ROUNDS: f64 = 2.5;
 /// Iterations per call of the function below which the saving is lost in the rest of the call.
-const MIN_FREQUENCY: f64 = 8.0;
+const MIN_FREQUENCY: f64 = 2.5;
+/// The instructions that test a counter and jump back.
+const TEST_SIZE: u32 = 3;
+/// A round must save this part of its instructions, and this many for each pointer's check.
+const MIN_SAVING: f64 = 0.12;
+const MIN_POINTER_SAVING: u32 = 2;
+/// How likely it is that no address wraps.
+const IN_RANGE: f64 = 0.99;
 
 struct Unrolling {
     begin: NodeId,
     factor: u32,
-    /// The test that is dropped, and the sides of the branch that checks whether it may be.
-    counted: Option<(CountedExit, [NodeId; 2])>,
+    counted: Option<Counted>,
 }
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+/// What lets the unrolled loop drop a test.
+struct Counted {
+    exit: CountedExit,
+    pointers: Vec<Pointer>,
+    /// The sides of the branch on whether another round fits.
+    far: NodeId,
+    near: NodeId,
+    /// Where the check that follows `far` in the first round has passed.
+    safe: NodeId,
+}
+
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     if !graph.has(Kind::LoopBegin) {
         return;
     }
     let cfg = graph.cfg();
     let frequencies = Frequencies::new(graph, &cfg);
-    let mut chosen = Vec::new();
-    for body in SimpleLoop::all(graph, &cfg, FORCED_SIZE as usize) {
-        let factor = factor(graph, &frequencies, &body);
-        if factor > 1 {
-            let exit = CountedExit::find(graph, &cfg, &body);
-            let is_forced = graph.hint(body.begin) == Some(Frequency::AlwaysOptimize);
-            let runs_long = |exit: &CountedExit| exit.most_passes >= 2 * i64::from(factor);
-            if exit.as_ref().is_some_and(runs_long) || is_forced {
-                chosen.push((body.begin, factor, exit, frequencies.iterations(body.header)));
-            }
-        }
-    }
-    if chosen.is_empty() {
+    let loops = SimpleLoop::all(graph, &cfg, FORCED_SIZE as usize);
+    let unrollings: Vec<_> =
+        loops.iter().filter_map(|body| Unrolling::new(graph, &cfg, &frequencies, body)).collect();
+    if unrollings.is_empty() {
         return;
     }
-    let prepare = |(begin, factor, exit, iterations): (_, _, Option<CountedExit>, _)| {
-        let counted = exit.map(|exit| {
-            let sides = insert_check(graph, begin, &exit, factor, iterations);
-            (exit, sides)
-        });
-        Unrolling { begin, factor, counted }
-    };
-    let unrollings: Vec<_> = chosen.into_iter().map(prepare).collect();
     let schedule = Schedule::as_written(graph);
     let mut plan = Plan::new(&schedule.cfg);
+    let mut iteration_of = FxHashMap::default();
     for unrolling in &unrollings {
-        unrolling.add_to(&mut plan, &schedule.cfg);
+        for (iteration, body) in (0..).zip(unrolling.add_to(&mut plan, &schedule.cfg)) {
+            iteration_of.extend(body.into_iter().map(|instance| (instance, iteration)));
+        }
     }
-    graph.reshape(&schedule, &plan);
+    let copies = graph.reshape(&schedule, &plan);
+    graph.settle();
+    let copies = (copies.iter().filter(|copied| !graph.is_deleted(copied.copy)))
+        .filter_map(|it| Some(((it.original, *iteration_of.get(&it.instance)?), it.copy)))
+        .collect();
+    for Unrolling { factor, counted, .. } in &unrollings {
+        let pointers = counted.iter().flat_map(|counted| &counted.pointers);
+        pointers.for_each(|pointer| pointer.fold(graph, *factor, &copies));
+    }
+    // The addresses that were replaced may have phis.
+    dead_code::run(graph, subject);
 }
 
-fn factor(graph: &Graph, frequencies: &Frequencies, body: &SimpleLoop) -> u32 {
+/// How many copies of the body a round should have, if the loop is worth any.
+fn factor(graph: &Graph, frequencies: &Frequencies, body: &SimpleLoop) -> Option<u32> {
     let fitting = |size: u32| size / body.size(graph).max(1);
+    let rounds = (frequencies.iterations(body.header) / MIN_ROUNDS) as u32;
     let most = match graph.hint(body.begin) {
-        Some(Frequency::NeverOptimize) => 1,
+        Some(Frequency::NeverOptimize) => 0,
         Some(Frequency::AlwaysOptimize) => fitting(FORCED_SIZE).min(FORCED_FACTOR),
-        _ if frequencies[body.header] < MIN_FREQUENCY => 1,
-        _ => fitting(UNROLLED_SIZE).min((frequencies.iterations(body.header) / MIN_ROUNDS) as u32),
+        _ if frequencies[body.header] < MIN_FREQUENCY || fitting(MAX_SIZE) == 0 => 0,
+        _ => fitting(UNROLLED_SIZE).max(1).min(rounds),
     };
-    1 << most.clamp(1, MAX_FACTOR).ilog2()
-}
-
-/// Starts the loop with a branch, empty on both sides, on whether `factor` more iterations will
-/// pass the counted test. The plan then sends each side to a loop of its own.
-fn insert_check(
-    graph: &mut Graph,
-    begin: NodeId,
-    exit: &CountedExit,
-    factor: u32,
-    iterations: f64,
-) -> [NodeId; 2] {
-    let rest = graph.next(begin).expect("a block goes on after its first node");
-    graph.cut_before(rest);
-    let condition = exit.stays_for(graph, factor);
-    let repeats = Probability::from_f64((1.0 - f64::from(factor) / iterations).max(0.5));
-    let sides = graph.branch(condition, repeats);
-    let merge = graph.add_merge(Op::Merge);
-    for side in sides {
-        graph.move_after(side);
-        graph.jump(merge, &[]);
-    }
-    graph.move_after(merge);
-    graph.continue_at(rest);
-
-    // Only the remainder keeps the test, and it runs half the factor on average.
-    exit.expect_passes(graph, f64::from(factor - 1) / 2.0);
-    sides
+    Some(1 << most.min(MAX_FACTOR).checked_ilog2()?)
 }
 
 impl Unrolling {
-    fn add_to(&self, plan: &mut Plan, cfg: &Cfg) {
+    /// Decides how to unroll a loop, and adds the branches that its plan needs.
+    fn new(
+        graph: &mut Graph,
+        cfg: &Cfg,
+        frequencies: &Frequencies,
+        body: &SimpleLoop,
+    ) -> Option<Self> {
+        let (begin, factor) = (body.begin, factor(graph, frequencies, body)?);
+        let is_forced = graph.hint(begin) == Some(Frequency::AlwaysOptimize) && factor > 1;
+        let Some(exit) = CountedExit::find(graph, cfg, body) else {
+            return is_forced.then_some(Self { begin, factor, counted: None });
+        };
+        let mut pointers = Pointer::all(graph, body);
+        pointers.retain(|pointer| pointer.saving(factor) >= MIN_POINTER_SAVING);
+        let saving = pointers.iter().map(|pointer| pointer.saving(factor)).sum::<u32>()
+            + TEST_SIZE * (factor - 1);
+        let pays = f64::from(saving) >= MIN_SAVING * f64::from(factor * body.size(graph))
+            && exit.most_passes as f64 >= MIN_ROUNDS * f64::from(factor);
+        (pays || is_forced).then(|| {
+            let iterations = frequencies.iterations(body.header);
+            let counted = Counted::insert(graph, begin, exit, pointers, factor, iterations);
+            Self { begin, factor, counted: Some(counted) }
+        })
+    }
+
+    /// Gives the instances of the body's blocks in each iteration of a round.
+    fn add_to(&self, plan: &mut Plan, cfg: &Cfg) -> Vec<Vec<BlockId>> {
         let header = cfg.block_of(self.begin);
         let id = cfg.loops().headed_by(header).expect("a `LoopBegin` heads a loop");
         let blocks = cfg.loops().blocks(id);
@@ -116,19 +139,23 @@ impl Unrolling {
         let copy_count = self.factor - u32::from(self.counted.is_none());
         let mut bodies: Vec<_> = (0..copy_count).map(|_| plan.duplicate_region(blocks)).collect();
 
-        if let Some((exit, sides)) = &self.counted {
-            let [fast, slow] = sides.map(|side| cfg.block_of(side));
-            let [test, stay] = [exit.test, exit.stay].map(|node| index(cfg.block_of(node)));
+        if let Some(Counted { exit, far, near, safe, .. }) = &self.counted {
+            let [far, near, safe, test, stay] =
+                [far, near, safe, &exit.test, &exit.stay].map(|&node| cfg.block_of(node));
             for (number, body) in bodies.iter().enumerate() {
-                plan.decide(body[test], body[stay]);
+                let own = |block| body[index(block)];
+                plan.decide(own(test), own(stay));
+                plan.decide(own(far), own(safe));
                 match number {
-                    0 => plan.redirect(body[0], body[index(slow)], slow),
-                    _ => plan.decide(body[0], body[index(fast)]),
+                    0 => plan.redirect(own(header), own(near), near),
+                    _ => plan.decide(own(header), own(far)),
                 }
             }
-            let remainder = plan.duplicate_decided(header, slow);
+            // With a side of its own, the remainder has one entry: the merge after the branches.
+            let own_near = plan.duplicate(near);
+            let remainder = plan.duplicate_decided(header, own_near);
             cfg.latches(header).iter().for_each(|&latch| plan.redirect(latch, header, remainder));
-            plan.redirect(header, fast, bodies[0][index(fast)]);
+            plan.redirect(far, safe, bodies[0][index(safe)]);
         } else {
             bodies.push(blocks.to_vec());
         }
@@ -137,5 +164,45 @@ impl Unrolling {
                 plan.redirect(body[index(latch)], body[0], next[0]);
             }
         }
+        bodies
+    }
+}
+
+impl Counted {
+    /// Starts the loop with branches, empty on all sides, on whether a round may run. The plan
+    /// then sends the sides to different loops.
+    fn insert(
+        graph: &mut Graph,
+        begin: NodeId,
+        exit: CountedExit,
+        pointers: Vec<Pointer>,
+        factor: u32,
+        iterations: f64,
+    ) -> Self {
+        let rest = graph.next(begin).expect("a block goes on after its first node");
+        graph.cut_before(rest);
+        let is_far = exit.is_far(graph, factor);
+        let repeats = Probability::from_f64((1.0 - f64::from(factor) / iterations).max(0.5));
+        let [far, near] = graph.branch(is_far, repeats);
+
+        // No round takes the counter past the limit, so what holds now holds for all of them.
+        graph.move_after(far);
+        let (mut is_safe, count) = (exit.is_before_limit(graph), exit.iterations_bound(graph));
+        for pointer in &pointers {
+            let stays_in_range = pointer.stays_in_range(graph, count);
+            is_safe = graph.binary(Op::And, is_safe, stays_in_range);
+        }
+        let [safe, refused] = graph.branch(is_safe, Probability::from_f64(IN_RANGE));
+        let merge = graph.add_merge(Op::Merge);
+        for side in [safe, refused, near] {
+            graph.move_after(side);
+            graph.jump(merge, &[]);
+        }
+        graph.move_after(merge);
+        graph.continue_at(rest);
+
+        // Only the remainder keeps the test, and it runs half the factor on average.
+        exit.expect_passes(graph, f64::from(factor) / 2.0);
+        Self { exit, pointers, far, near, safe }
     }
 }
