@@ -28,10 +28,12 @@ pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
 pub use sealift_runtime::abi::{Placement, Slot, TrapKind};
 pub use sealift_runtime::artifact::{
-    AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
+    AddressType, FunctionType, GlobalType, HeapType, Limits, MemoryType, RefType, TableType,
+    ValueType,
 };
 pub use sealift_runtime::{
-    Caller, Error as RuntimeError, Extern, Frame, Function, Global, HostError, Instance, Linker,
-    Memory, Module, Printable, Store, Table, Trap, Value, WasmBacktrace, command, wasi,
+    Caller, Error as RuntimeError, Extern, Frame, Function, Global, HeapOptions, HostError,
+    Instance, Linker, Memory, Module, Object, Printable, Reference, Store, Table, Trap, Value,
+    WasmBacktrace, command, wasi,
 };
 pub use sealift_targets::{CompileError, Cpu, Options};

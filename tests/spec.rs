@@ -2,6 +2,7 @@
 //! names. It is not part of this repository, so these tests run only by name:
 //! `cargo test --test spec`.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::{env, fs, panic};
 
@@ -20,18 +21,16 @@ const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
     .union(WasmFeatures::RELAXED_SIMD)
     .union(WasmFeatures::WIDE_ARITHMETIC)
     .union(WasmFeatures::CUSTOM_PAGE_SIZES)
-    .union(WasmFeatures::MEMORY64);
+    .union(WasmFeatures::MEMORY64)
+    .union(WasmFeatures::FUNCTION_REFERENCES)
+    .union(WasmFeatures::GC);
 
 /// What the suite holds beside its top-level scripts that Sealift must pass too.
 const EXTENSIONS: [&str; 3] =
     ["proposals/wide-arithmetic", "proposals/custom-page-sizes", "custom/branch_hint.wast"];
 
 /// The rest of WebAssembly 3.0.
-const LATER_FEATURES: [(WasmFeatures, &str); 3] = [
-    (WasmFeatures::FUNCTION_REFERENCES.union(WasmFeatures::GC), "typed function references"),
-    (WasmFeatures::EXCEPTIONS, "exceptions"),
-    (WasmFeatures::GC, "GC"),
-];
+const LATER_FEATURES: [(WasmFeatures, &str); 1] = [(WasmFeatures::EXCEPTIONS, "exceptions")];
 
 fn suite() -> PathBuf {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/spec");
@@ -107,12 +106,24 @@ fn exactly_the_scripts_that_need_later_features_are_excluded() {
 
 #[test]
 fn every_other_script_passes() {
+    run_scripts(&Options::default());
+}
+
+#[test]
+fn they_pass_with_a_collection_at_every_allocation_and_failing_guards() {
+    let mut options = Options::default();
+    options.heap.collects_always = true;
+    options.passes.failing_guards = NonZeroU32::new(3);
+    run_scripts(&options);
+}
+
+fn run_scripts(options: &Options) {
     let mut scripts = scripts();
     scripts.retain(|(name, _)| !exclusions().any(|line| line.starts_with(&format!("{name}:"))));
     let (mut directives, mut failed) = (0, Vec::new());
     for (name, path) in &scripts {
         // One script's panic should not hide the results of the others.
-        let report = panic::catch_unwind(|| sealift::wast::run_file(path, &Options::default()));
+        let report = panic::catch_unwind(|| sealift::wast::run_file(path, options));
         report.iter().flat_map(|report| &report.failures).for_each(|failure| println!("{failure}"));
         match report {
             Ok(report) if report.failures.is_empty() => directives += report.passed,

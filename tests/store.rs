@@ -125,7 +125,7 @@ fn an_instance_outlives_its_failed_instantiation() {
     let mut store = Store::new();
     let limits = Limits { minimum: 1, maximum: None };
     let table = store
-        .add_table(TableType { address: AddressType::I32, element: ValueType::FuncRef, limits })
+        .add_table(TableType { address: AddressType::I32, element: ValueType::FUNCREF, limits })
         .unwrap();
     let failing = r#"(module (import "" "" (table 1 funcref)) (memory 1)
       (func $f (result i32) (i32.load8_u (i32.const 0)))
@@ -144,7 +144,7 @@ fn an_instance_outlives_its_failed_instantiation() {
 #[test]
 fn the_host_cannot_make_up_a_function_reference() {
     let mut store = Store::new();
-    let ty = FunctionType { params: vec![], results: vec![ValueType::FuncRef] };
+    let ty = FunctionType { params: vec![], results: vec![ValueType::FUNCREF] };
     let host = store.add_function(ty, |_, slots| {
         slots[0] = 0x1000;
         Ok(())

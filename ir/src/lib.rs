@@ -24,7 +24,7 @@ pub use graph::*;
 pub use lift::{Checkpoints, LiftOptions, callee_type, lift};
 pub use module::{
     ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Memory,
-    Module, ModuleError, SegmentMode, Table, Warning,
+    Module, ModuleError, SegmentMode, Table, Warning, storage_bytes,
 };
 pub use probability::Probability;
 pub use resume::{Body, FrameLayout, ResumePoint};

@@ -1,15 +1,18 @@
 //! The Cranelift side of the ABI that [`sealift_runtime::abi`] defines.
 
+use std::sync::OnceLock;
+
 use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::{
     AbiParam, ExtFuncData, ExternalName, FuncRef, Function, GlobalValueData, InstBuilder,
     MemFlagsData, Signature, TrapCode, Type, UserExternalName, Value, types,
 };
-use cranelift_codegen::isa::CallConv;
-use sealift_ir::{Body, Module};
+use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
+use sealift_ir::{Body, Class, Module, storage_bytes};
 use sealift_runtime::abi::{
-    ContextLayout, FIXED_CONTEXT, HOST_STACK_HEADROOM, Placement, TrapKind,
+    ContextLayout, FIXED_CONTEXT, HOST_STACK_HEADROOM, Placement, StructLayout, TrapKind,
 };
+use target_lexicon::PointerWidth;
 use wasmparser::{FuncType, ValType};
 
 /// The type of host addresses and of references.
@@ -25,6 +28,7 @@ pub struct Environment<'a> {
     /// Where the context's fields lie.
     pub layout: ContextLayout,
     c_convention: CallConv,
+    struct_layouts: Vec<OnceLock<StructLayout>>,
 }
 
 impl<'a> Environment<'a> {
@@ -43,7 +47,24 @@ impl<'a> Environment<'a> {
             globals: module.globals.len() as u32,
             scratch_bytes,
         };
-        Self { module, placement, layout, c_convention }
+        let struct_layouts = vec![OnceLock::new(); module.types.len()];
+        Self { module, placement, layout, c_convention, struct_layouts }
+    }
+
+    /// Where the fields of a struct type lie.
+    pub fn struct_layout(&self, type_index: u32) -> &StructLayout {
+        let sizes = self.module.fields(type_index).iter().map(|&field| storage_bytes(field).into());
+        self.struct_layouts[type_index as usize].get_or_init(|| StructLayout::new(sizes))
+    }
+
+    /// What Cranelift's function builder needs to know about the target.
+    pub(crate) fn frontend_config(&self) -> TargetFrontendConfig {
+        let (pointer_width, page_size_align_log2) = (PointerWidth::U64, 12);
+        TargetFrontendConfig {
+            default_call_conv: self.c_convention,
+            pointer_width,
+            page_size_align_log2,
+        }
     }
 
     /// The signature of Wasm functions of type `ty`.
@@ -188,7 +209,7 @@ impl ConstantTableEntry {
 
     /// What [`Self::ty`] holds for functions of a type, or of any equal one.
     pub fn type_tag(module: &Module, type_index: u32) -> u32 {
-        module.canonical_type(type_index) + 1
+        module.type_numbers(Class::Defined(type_index)).start
     }
 
     /// The entry as it lies in the image.
@@ -230,4 +251,12 @@ trap_codes! {
     UninitializedElement => TrapCode::unwrap_user(4),
     IndirectCallTypeMismatch => TrapCode::unwrap_user(5),
     Host => TrapCode::unwrap_user(6),
+    NullReference => TrapCode::unwrap_user(7),
+    NullFunction => TrapCode::unwrap_user(8),
+    NullStruct => TrapCode::unwrap_user(9),
+    NullArray => TrapCode::unwrap_user(10),
+    NullI31 => TrapCode::unwrap_user(11),
+    CastFailure => TrapCode::unwrap_user(12),
+    ArrayOutOfBounds => TrapCode::unwrap_user(13),
+    HeapExhausted => TrapCode::unwrap_user(14),
 }

@@ -1,6 +1,7 @@
 //! Sealift's lowering from the graph to Cranelift IR.
 
 mod bounds;
+mod casts;
 mod deoptimize;
 mod emit;
 mod environment;
@@ -42,6 +43,7 @@ pub fn lower_function(
 ) -> Lowered {
     let mut compilation = optimizer.optimize(function, body, points);
     let (graph, failing_guards) = (&mut compilation.graph, optimizer.options.failing_guards);
+    casts::expand(graph, environment);
     snippets::expand(graph, environment, failing_guards.is_some());
     bounds::check(graph, environment);
     tail_calls::expand(graph);

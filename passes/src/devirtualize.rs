@@ -9,7 +9,9 @@
 //! Where the targets cover every call and there is a frame state, the last test is a guard.
 
 use sealift_ir::hints::{CallTarget, Frequency};
-use sealift_ir::{Graph, IndirectCall, Kind, NodeId, Nodes, Op, Probability, Relation, Type, When};
+use sealift_ir::{
+    Class, Graph, IndirectCall, Kind, NodeId, Nodes, Op, Probability, Relation, Type, When,
+};
 
 use crate::canonicalize::append_like;
 use crate::pipeline::{Mode, Subject};
@@ -73,9 +75,11 @@ impl Site<'_> {
         let module = optimizer.module;
         module.functions.get(function as usize).is_some_and(|callee| {
             callee.escapes
-                && module.canonical_type(callee.type_index) == self.indirect.type_index
-                && (module.constant_table(table).is_none()
-                    || optimizer.constant_slot(table, function).is_some())
+                && module.is_subtype(callee.type_index, Class::Defined(self.indirect.type_index))
+                && table.is_none_or(|table| {
+                    module.constant_table(table).is_none()
+                        || optimizer.constant_slot(table, function).is_some()
+                })
         })
     }
 
@@ -115,25 +119,35 @@ impl Site<'_> {
         graph.remove(call);
     }
 
+    /// The one value of the slot that stands for `callee`, or else the table to look in.
+    fn slot_of(&self, graph: &mut Graph, callee: u32) -> Result<NodeId, u32> {
+        let Some(table) = self.indirect.table else {
+            return Ok(graph.value(Op::FunctionRef(callee), Type::Ref, &[]));
+        };
+        let index = self.subject.optimizer.constant_slot(table, callee).ok_or(table)?;
+        Ok(graph.constant(Type::I32, index.into()))
+    }
+
     /// Branches on whether the slot holds `callee`.
     fn test(&self, graph: &mut Graph, slot: NodeId, callee: u32, hits: Probability) -> [NodeId; 2] {
-        let table = self.indirect.table;
-        let holds = match self.subject.optimizer.constant_slot(table, callee) {
-            Some(index) => graph.compare_const(Relation::Eq, slot, index.into()),
-            None => graph.append(Op::TableHolds(table, callee), Type::I32, &[slot]),
+        let holds = match self.slot_of(graph, callee) {
+            Ok(expected) => graph.compare(Relation::Eq, slot, expected),
+            Err(table) => graph.append(Op::TableHolds(table, callee), Type::I32, &[slot]),
         };
         graph.branch(holds, hits)
     }
 
     /// Resumes at `state` unless the slot holds `callee`.
     fn expect(&self, graph: &mut Graph, slot: NodeId, callee: u32, state: NodeId) {
-        let table = self.indirect.table;
-        if let Some(index) = self.subject.optimizer.constant_slot(table, callee) {
-            let misses = graph.compare_const(Relation::Ne, slot, index.into());
-            append_guard(graph, misses, state);
-        } else {
-            let guard = graph.append(Op::ExpectInTable(table, callee), Type::Void, &[slot]);
-            graph.set_state(guard, When::Before, Some(state));
+        match self.slot_of(graph, callee) {
+            Ok(expected) => {
+                let misses = graph.compare(Relation::Ne, slot, expected);
+                append_guard(graph, misses, state);
+            }
+            Err(table) => {
+                let guard = graph.append(Op::ExpectInTable(table, callee), Type::Void, &[slot]);
+                graph.set_state(guard, When::Before, Some(state));
+            }
         }
     }
 

@@ -19,8 +19,12 @@ pub(crate) struct Activation<'a> {
     pub(crate) store: &'a Store,
     /// Set by a host function just before its caller raises [`TrapKind::Host`].
     pub(crate) host_failure: Cell<Option<HostFailure>>,
+    /// The call that was in progress when this one began.
+    pub(crate) outer: Option<&'a Activation<'a>>,
     stack: StackBounds,
-    entry_frame: Cell<usize>,
+    pub(crate) entry_frame: Cell<usize>,
+    /// Just below the compiled frames, while they wait for Rust code that may collect.
+    pub(crate) exit_frame: Cell<usize>,
     fault: Cell<Option<Fault>>,
 }
 
@@ -79,10 +83,11 @@ pub(crate) unsafe fn call(
     slots: *mut Slot,
 ) -> Result<(), Error> {
     let outer = CURRENT.get();
+    // SAFETY: the outer call outlasts this one.
+    let outer_call = unsafe { Activation::current() };
     // A host function that calls back in is already on a guest stack, unless it has moved to a
     // stack of its own; the address of any local tells which.
-    // SAFETY: the outer call outlasts this one.
-    let (stack, acquired) = match unsafe { outer.as_ref() } {
+    let (stack, acquired) = match outer_call {
         Some(call) if call.stack.contains(&raw const outer as usize) => (call.stack, None),
         _ => {
             let stack = Stack::acquire().map_err(Error::allocating("a stack"))?;
@@ -94,7 +99,9 @@ pub(crate) unsafe fn call(
         store,
         host_failure: Cell::new(None),
         stack,
+        outer: outer_call,
         entry_frame: Cell::new(0),
+        exit_frame: Cell::new(0),
         fault: Cell::new(None),
     };
 

@@ -8,8 +8,11 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use crate::abi::{Builtin, CalleeCount};
-use crate::callee_counts;
+use crate::activation::Activation;
+use crate::heap::type_id_at;
 use crate::instance::InstanceState;
+use crate::table::span;
+use crate::{callee_counts, sys};
 
 /// The address of each builtin, in the order of [`Builtin::ALL`].
 pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::new(|| {
@@ -24,7 +27,10 @@ pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::n
         Builtin::TableCopy => table_copy as *const (),
         Builtin::TableInit => table_init as *const (),
         Builtin::ElemDrop => elem_drop as *const (),
-        Builtin::FunctionRef => function_ref as *const (),
+        Builtin::Allocate => sys::with_frame!(allocate),
+        Builtin::FillPattern => fill_pattern as *const (),
+        Builtin::DataAddress => data_address as *const (),
+        Builtin::ElementsAddress => elements_address as *const (),
         Builtin::CountCallee => count_callee as *const (),
         Builtin::NoteFailure => note_failure as *const (),
     } as usize)
@@ -101,11 +107,43 @@ extern "C" fn table_init(
 }
 
 extern "C" fn elem_drop(code: Running, segment: u32) {
-    code.instance().dropped_elements[segment as usize].set(true);
+    code.instance().elements[segment as usize].take();
 }
 
-extern "C" fn function_ref(code: Running, function: u32) -> u64 {
-    code.instance().function_reference(function)
+/// The call from the host that led to the running code.
+fn current_call<'a>() -> &'a Activation<'a> {
+    // SAFETY: the call outlasts the builtin that asks for it.
+    unsafe { Activation::current() }.expect("compiled code runs only within a call")
+}
+
+extern "C" fn allocate(_: Running, bytes: usize, _: usize, frame: usize) -> usize {
+    let call = current_call();
+    if call.store.heap.is_due(bytes) {
+        call.exit_frame.set(frame);
+        // SAFETY: the exit frame is set, and this function holds no reference.
+        unsafe { call.store.collect(&mut []) };
+    }
+    call.store.heap.allocate(bytes).unwrap_or(0)
+}
+
+extern "C" fn fill_pattern(to: *mut u8, bytes: usize, low: u64, high: u64) {
+    let pattern = (u128::from(high) << u64::BITS | u128::from(low)).to_le_bytes();
+    // SAFETY: the caller has checked the range, and nothing borrows an array.
+    let (whole, rest) = unsafe { slice::from_raw_parts_mut(to, bytes) }.as_chunks_mut();
+    whole.fill(pattern);
+    rest.copy_from_slice(&pattern[..rest.len()]);
+}
+
+fn address_in<T>(items: &[T], from: u64, length: u64) -> usize {
+    span(from, length, items.len()).map_or(0, |range| items[range].as_ptr() as usize)
+}
+
+extern "C" fn data_address(code: Running, segment: u32, from: u64, bytes: u64) -> usize {
+    address_in(code.instance().data(segment), from, bytes)
+}
+
+extern "C" fn elements_address(code: Running, segment: u32, from: u64, length: u64) -> usize {
+    address_in(&code.instance().elements[segment as usize].borrow(), from, length)
 }
 
 extern "C" fn count_callee(
@@ -116,7 +154,14 @@ extern "C" fn count_callee(
     length: usize,
     home: usize,
 ) {
-    let Some(function) = code.instance().own_function(reference, type_index) else { return };
+    let instance = code.instance();
+    let Some(function) = instance.records.function_of(reference as usize) else { return };
+    // SAFETY: the reference is to one of the instance's functions.
+    let (found, expected) =
+        (unsafe { type_id_at(reference) }, instance.type_ids[type_index as usize]);
+    if !current_call().store.heap.registry.borrow().descends_from(found, expected) {
+        return;
+    }
     // SAFETY: the entries lie in the scratch area, which nothing borrows while code runs.
     let entries = unsafe { slice::from_raw_parts_mut(entries, length) };
     callee_counts::count(entries, home, reference, function);

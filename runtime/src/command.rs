@@ -105,7 +105,7 @@ pub fn report(error: &(dyn std::error::Error + 'static)) -> ExitCode {
 /// Makes a store that holds WASI's functions, and picks those that a module imports.
 fn link(module: &ModuleInfo, config: &wasi::Config) -> Result<(Store, Vec<Extern>), Error> {
     let state = Rc::new(RefCell::new(Wasi::new(config)?));
-    let (mut store, mut linker) = (Store::new(), Linker::new());
+    let (mut store, mut linker) = (Store::with_heap(module.heap), Linker::new());
     for function in wasi::FUNCTIONS {
         let ty = FunctionType { params: function.params.into(), results: function.results.into() };
         let state = Rc::clone(&state);

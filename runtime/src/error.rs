@@ -77,6 +77,15 @@ pub enum Error {
     /// A host function's result is not a reference to a function of its store.
     #[error("a host function returned an invalid funcref")]
     InvalidFunctionReference,
+    /// The handle of an object was used after it was released.
+    #[error("the object was released")]
+    ReleasedObject,
+    /// The host made a table of a type that only a module can make one of.
+    #[error("the host cannot make a table of {0}: the type must be nullable and abstract")]
+    HostTableType(ValueType),
+    /// The host made a global of a type that only a module can define.
+    #[error("the host cannot make a global of {0}: the type must be abstract")]
+    HostGlobalType(ValueType),
     /// The limits of a memory or table contradict each other or exceed what Wasm allows.
     #[error("invalid limits: {0}")]
     InvalidLimits(Limits),

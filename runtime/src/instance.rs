@@ -1,11 +1,11 @@
 //! The state of an instance, and the operations on it that builtins and instantiation share.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::ptr;
 use std::rc::Rc;
 
 use crate::Module;
-use crate::abi::{ContextLayout, FunctionRecord, Slot};
-use crate::artifact::{ConstExpr, ConstOp};
+use crate::abi::{ContextLayout, FunctionRecord, ImportRecord, Slot};
 use crate::context::Context;
 use crate::memory::LinearMemory;
 use crate::speculation::Failures;
@@ -26,7 +26,8 @@ pub(crate) struct InstanceState {
     pub(crate) exported_memory: Option<Rc<LinearMemory>>,
     pub(crate) records: FunctionRecords,
     pub(crate) failures: Failures,
-    pub(crate) dropped_elements: Vec<Cell<bool>>,
+    /// The references in each element segment that is not yet dropped.
+    pub(crate) elements: Vec<RefCell<Vec<u64>>>,
     pub(crate) dropped_data: Vec<Cell<bool>>,
 }
 
@@ -37,33 +38,40 @@ pub(crate) struct Shared<T> {
     pub(crate) item: T,
 }
 
-/// Room for a record per function. It is zero, and so costs nothing, until a reference is made.
-pub(crate) struct FunctionRecords(Box<[UnsafeCell<FunctionRecord>]>);
+/// The context's record for each function. It is zero, and so costs nothing, until a reference is
+/// made.
+pub(crate) struct FunctionRecords(*const [UnsafeCell<FunctionRecord>]);
 
 impl FunctionRecords {
-    pub(crate) fn new(functions: usize) -> Self {
-        // SAFETY: a record holds only raw pointers and integers.
-        Self(unsafe { Box::new_zeroed_slice(functions).assume_init() })
+    /// The result must not outlive the context.
+    pub(crate) fn new(context: &Context) -> Self {
+        let first = context.field(context.layout.function_record(0));
+        Self(ptr::slice_from_raw_parts(first, context.layout.functions as usize))
+    }
+
+    fn all(&self) -> &[UnsafeCell<FunctionRecord>] {
+        // SAFETY: the instance owns the context, and zeros are a valid record.
+        unsafe { &*self.0 }
     }
 
     pub(crate) fn start(&self) -> usize {
-        self.0.as_ptr() as usize
+        self.0.addr()
     }
 
     /// The index of the function to which `reference` refers, if it is one of these.
     pub(crate) fn function_of(&self, reference: usize) -> Option<u32> {
         let index = reference.checked_sub(self.start())? / size_of::<FunctionRecord>();
-        (self.0.get(index)?.get() as usize == reference && self.is_filled(index))
+        (self.all().get(index)?.get() as usize == reference && self.is_filled(index))
             .then_some(index as u32)
     }
 
     fn is_filled(&self, index: usize) -> bool {
         // SAFETY: no reference to a record is ever held.
-        !unsafe { (*self.0[index].get()).code }.is_null()
+        !unsafe { (*self.all()[index].get()).code }.is_null()
     }
 
     fn get_or_fill(&self, index: usize, record: impl FnOnce() -> FunctionRecord) -> u64 {
-        let place = self.0[index].get();
+        let place = self.all()[index].get();
         if !self.is_filled(index) {
             // SAFETY: no reference to a record is ever held.
             unsafe { place.write(record()) };
@@ -98,50 +106,30 @@ impl InstanceState {
     /// A reference to the function at `index`.
     pub(crate) fn function_reference(&self, index: u32) -> u64 {
         self.records.get_or_fill(index as usize, || {
-            let type_index = self.module.info().functions[index as usize].type_index;
-            FunctionRecord {
-                code: self.function_code(index),
-                context: self.context.pointer(),
-                type_id: self.type_ids[type_index as usize],
-            }
+            let (code, context) = (self.function_code(index), self.context.pointer());
+            FunctionRecord { type_id: self.function_type_id(index), code, context }
         })
     }
 
-    /// The function to which `reference` refers, if it is one of this instance's and has the type.
-    pub(crate) fn own_function(&self, reference: u64, type_index: u32) -> Option<u32> {
-        let function = self.records.function_of(reference as usize)?;
-        let own_type = self.module.info().functions[function as usize].type_index;
-        (self.type_ids[own_type as usize] == self.type_ids[type_index as usize]).then_some(function)
-    }
-
-    /// The value of a constant expression.
-    pub(crate) fn evaluate(&self, expression: &ConstExpr) -> Slot {
-        // The top of the stack is kept apart, so the usual single step allocates nothing.
-        let (mut below, mut top) = (Vec::new(), None);
-        for &op in &expression.0 {
-            let mut apply = |operation: fn(Slot, Slot) -> Slot| {
-                below.pop().zip(top).map(|(left, right)| operation(left, right))
-            };
-            top = match op {
-                ConstOp::Add => apply(Slot::wrapping_add),
-                ConstOp::Sub => apply(Slot::wrapping_sub),
-                ConstOp::Mul => apply(Slot::wrapping_mul),
-                operand => {
-                    below.extend(top);
-                    Some(self.operand(operand))
-                }
-            };
+    /// The id of a function's type. An import's may be below the type that the module declares.
+    pub(crate) fn function_type_id(&self, index: u32) -> u32 {
+        if index < self.context.layout.imported_functions {
+            let record: *mut ImportRecord = self.context.field(self.context.layout.import(index));
+            // SAFETY: instantiation writes the record before it makes any reference.
+            if let ImportRecord { host: None, data } = unsafe { record.read() } {
+                // SAFETY: the function of another instance is given by its record.
+                return unsafe { (*data.cast::<FunctionRecord>()).type_id };
+            }
         }
-        top.expect("a valid expression has a value")
+        self.type_ids[self.module.info().functions[index as usize].type_index as usize]
     }
 
-    fn operand(&self, op: ConstOp) -> Slot {
-        match op {
-            ConstOp::Bits(bits) => bits,
-            // SAFETY: the store keeps the global alive.
-            ConstOp::Global(index) => unsafe { self.globals[index as usize].item.read() },
-            ConstOp::Function(index) => self.function_reference(index).into(),
-            ConstOp::Add | ConstOp::Sub | ConstOp::Mul => unreachable!("{op:?} is no operand"),
+    /// The bytes of a data segment, of which a dropped one has none.
+    pub(crate) fn data(&self, segment: u32) -> &[u8] {
+        if self.dropped_data[segment as usize].get() {
+            &[]
+        } else {
+            self.module.data_segment(segment)
         }
     }
 
@@ -154,10 +142,9 @@ impl InstanceState {
         from: u64,
         length: u64,
     ) -> Option<()> {
-        let items = &self.module.info().element_segments[segment as usize].items;
-        let available = if self.dropped_elements[segment as usize].get() { 0 } else { items.len() };
-        let items = &items[span(from, length, available)?];
-        self.table(table).write(to, length, |index| self.operand(items[index]) as u64)
+        let items = self.elements[segment as usize].borrow();
+        let items = &items[span(from, length, items.len())?];
+        self.table(table).write(to, length, |index| items[index])
     }
 
     /// `memory.init`: writes nothing if either range is out of bounds.
@@ -173,12 +160,11 @@ impl InstanceState {
         from: u64,
         length: u64,
     ) -> Option<()> {
-        let data = self.module.data_segment(segment);
-        let available = if self.dropped_data[segment as usize].get() { 0 } else { data.len() };
+        let data = self.data(segment);
         // SAFETY: the bytes are accessible, and the caller promises that this is the only borrow.
         let bytes = unsafe { &mut *self.memory(memory).bytes() };
         let to = span(to, length, bytes.len())?;
-        bytes[to].copy_from_slice(&data[span(from, length, available)?]);
+        bytes[to].copy_from_slice(&data[span(from, length, data.len())?]);
         Some(())
     }
 }

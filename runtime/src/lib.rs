@@ -12,11 +12,14 @@ mod builtins;
 mod callee_counts;
 mod context;
 mod error;
+mod evaluate;
+mod heap;
 mod instance;
 mod linker;
 mod memory;
 mod module;
 mod printable;
+mod registry;
 mod speculation;
 mod store;
 mod symbols;
@@ -25,8 +28,11 @@ mod table;
 
 pub use backtrace::{Frame, WasmBacktrace};
 pub use error::{Error, HostError, Trap};
+pub use heap::HeapOptions;
 pub use linker::Linker;
 pub use module::Module;
 pub use printable::Printable;
-pub use store::{Caller, Extern, Function, Global, Instance, Memory, Store, Table, Value};
+pub use store::{
+    Caller, Extern, Function, Global, Instance, Memory, Object, Reference, Store, Table, Value,
+};
 pub use table::MAX_TABLE_ELEMENTS;

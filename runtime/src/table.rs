@@ -7,6 +7,7 @@ use std::ptr;
 use crate::Error;
 use crate::abi::Extent;
 use crate::artifact::{Limits, TableType};
+use crate::heap::Collector;
 
 /// The most elements that a table can hold, as on the web. Growing past it fails like growing past
 /// the table's own maximum.
@@ -54,6 +55,13 @@ impl ReferenceTable {
         self.extent.get()
     }
 
+    /// Shows the collector the elements, unless they are functions.
+    pub(crate) fn trace(&self, collector: &mut Collector<'_>) {
+        if self.ty().element.is_traced() {
+            self.elements.borrow_mut().iter_mut().for_each(|element| collector.visit(element));
+        }
+    }
+
     /// Appends `count` copies of `value` and returns the old size.
     pub(crate) fn grow(&self, value: u64, count: u64) -> Option<u64> {
         let mut elements = self.elements.borrow_mut();
@@ -96,12 +104,13 @@ impl ReferenceTable {
 mod tests {
     use super::*;
     use crate::artifact::{AddressType, ValueType};
+    use crate::heap::Collector;
 
     fn table(minimum: u64) -> Result<ReferenceTable, Error> {
         let limits = Limits { minimum, maximum: None };
         ReferenceTable::new(TableType {
             address: AddressType::I32,
-            element: ValueType::ExternRef,
+            element: ValueType::EXTERNREF,
             limits,
         })
     }

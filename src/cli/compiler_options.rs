@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use sealift::{Compilation, Options, PassOptions, Placement};
+use sealift::{Compilation, HeapOptions, Options, PassOptions, Placement};
 
 use super::Result;
 
@@ -23,9 +23,38 @@ pub struct CompilerOptions {
     /// Test deoptimization: put guards everywhere and make every Nth one fail
     #[arg(long, value_name = "N")]
     fail_guards: Option<NonZeroU32>,
+    /// Trap if live GC objects would take more than this, such as 512M or 4G
+    #[arg(long, value_name = "SIZE", value_parser = parse_heap_limit, default_value = "2G")]
+    max_gc_heap: u64,
+    /// Test the collector: collect at every allocation
+    #[arg(long)]
+    gc_stress: bool,
+}
+
+fn parse_heap_limit(text: &str) -> std::result::Result<u64, String> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let shift = match &*text[digits.len()..].to_ascii_lowercase() {
+        "" | "b" => Some(0),
+        "k" | "kib" => Some(10),
+        "m" | "mib" => Some(20),
+        "g" | "gib" => Some(30),
+        _ => None,
+    };
+    let bytes = shift.and_then(|shift| digits.parse::<u64>().ok()?.checked_mul(1 << shift));
+    bytes.filter(|&bytes| bytes <= HeapOptions::MAX_LIMIT).ok_or_else(|| {
+        format!(
+            "expected a whole number of bytes, K, M or G, up to {}G",
+            HeapOptions::MAX_LIMIT >> 30
+        )
+    })
 }
 
 impl CompilerOptions {
+    /// How the heap of GC objects behaves.
+    pub fn heap(&self) -> HeapOptions {
+        HeapOptions { limit: self.max_gc_heap, collects_always: self.gc_stress }
+    }
+
     /// Which passes run, and which are dumped.
     pub fn passes(&self) -> Result<PassOptions> {
         let mut passes = PassOptions::default();
@@ -46,8 +75,12 @@ impl CompilerOptions {
         &self,
         compile: impl FnOnce(&Options) -> std::result::Result<Compilation, sealift::Error>,
     ) -> Result<Compilation> {
-        let options =
-            Options { placement: Placement::Fixed, passes: self.passes()?, ..Options::default() };
+        let options = Options {
+            placement: Placement::Fixed,
+            passes: self.passes()?,
+            heap: self.heap(),
+            ..Options::default()
+        };
         let compilation = compile(&options)?;
         let mut stderr = io::stderr().lock();
         for warning in &compilation.warnings {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use sealift::{FunctionType, Printable, Value, ValueType};
+use sealift::{FunctionType, HeapType, Printable, Reference, Value, ValueType};
 
 use super::Result;
 
@@ -32,10 +32,19 @@ fn parse(ty: ValueType, word: &str) -> Option<Value> {
         (ValueType::V128, _) => Value::V128(parse_integer(word, 128)?),
         (ValueType::F32, _) => Value::F32(word.parse().ok()?),
         (ValueType::F64, _) => Value::F64(word.parse().ok()?),
-        (ValueType::FuncRef, "null") => Value::FuncRef(None),
-        (ValueType::FuncRef, _) => return None,
-        (ValueType::ExternRef, "null") => Value::ExternRef(None),
-        (ValueType::ExternRef, _) => Value::ExternRef(Some(word.parse().ok()?)),
+        (ValueType::Ref(ty), "null") if ty.nullable => match ty.heap.top() {
+            HeapType::Func => Value::FuncRef(None),
+            HeapType::Extern => Value::ExternRef(None),
+            HeapType::Exn => Value::ExnRef(None),
+            _ => Value::AnyRef(None),
+        },
+        (ValueType::Ref(ty), _) => match ty.heap {
+            HeapType::Extern => Value::ExternRef(Some(Reference::Host(word.parse().ok()?))),
+            HeapType::Any | HeapType::Eq | HeapType::I31 => {
+                Value::AnyRef(Some(Reference::I31(parse_integer(word, 31)? as i32)))
+            }
+            _ => return None,
+        },
     })
 }
 
@@ -60,9 +69,13 @@ pub fn show(value: &Value) -> String {
         Value::F32(value) => value.to_string(),
         Value::F64(value) => value.to_string(),
         Value::V128(bits) => format!("{bits:#034x}"),
-        Value::FuncRef(None) | Value::ExternRef(None) => "null".into(),
-        Value::FuncRef(Some(_)) => "<funcref>".into(),
-        Value::ExternRef(Some(reference)) => reference.to_string(),
+        Value::FuncRef(None)
+        | Value::ExternRef(None)
+        | Value::AnyRef(None)
+        | Value::ExnRef(None) => "null".into(),
+        Value::ExternRef(Some(Reference::Host(number))) => number.to_string(),
+        Value::AnyRef(Some(Reference::I31(value))) => value.to_string(),
+        _ => format!("<{}>", value.ty()),
     }
 }
 

@@ -21,7 +21,11 @@ pub struct Wast {
 
 impl Wast {
     pub fn execute(self) -> Result<ExitCode> {
-        let options = Options { passes: self.compiler.passes()?, ..Options::default() };
+        let options = Options {
+            passes: self.compiler.passes()?,
+            heap: self.compiler.heap(),
+            ..Options::default()
+        };
         let mut stdout = io::stdout().lock();
         let (mut passed, mut failed) = (0, 0);
         for file in &self.files {

@@ -59,7 +59,7 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(document: &'a Document<'a>, options: &'a Options) -> Result<Self> {
-        let (mut store, mut linker) = (Store::new(), Linker::new());
+        let (mut store, mut linker) = (Store::with_heap(options.heap), Linker::new());
         spectest::define(&mut store, &mut linker)?;
         let (definitions, instances) = (Scope::new("module"), Scope::new("instance"));
         Ok(Self { document, options, store, linker, definitions, instances, dumps: String::new() })
@@ -82,7 +82,8 @@ impl<'a> Runner<'a> {
             }
             WastDirective::Invoke(call) => self.invoke(&call).map(drop),
             WastDirective::AssertReturn { exec, results, .. } => {
-                expect_results(&self.execute(exec)?, &results)
+                let found = self.execute(exec)?;
+                expect_results(&self.store, &found, &results)
             }
             WastDirective::AssertTrap { exec, message, .. } => {
                 expect_trap(self.execute(exec), message)
@@ -175,9 +176,10 @@ fn describe_results(results: &[Value]) -> String {
     values::list(results.iter().copied().map(values::describe))
 }
 
-fn expect_results(results: &[Value], expected: &[WastRet]) -> Result {
+fn expect_results(store: &Store, results: &[Value], expected: &[WastRet]) -> Result {
     let patterns: Vec<_> = expected.iter().map(Pattern::new).collect::<Result<_>>()?;
-    let all_match = patterns.iter().zip(results).all(|(pattern, &value)| pattern.matches(value));
+    let all_match =
+        patterns.iter().zip(results).all(|(pattern, &value)| pattern.matches(store, value));
     if all_match && patterns.len() == results.len() {
         return Ok(());
     }

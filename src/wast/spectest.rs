@@ -1,6 +1,6 @@
 //! The host module that every script may import from.
 
-use sealift_runtime::artifact::ValueType::{F32, F64, FuncRef, I32, I64};
+use sealift_runtime::artifact::ValueType::{F32, F64, I32, I64};
 use sealift_runtime::artifact::{
     AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
 };
@@ -37,7 +37,7 @@ pub fn define(store: &mut Store, linker: &mut Linker) -> Result<(), Error> {
     }
     let limits = Limits { minimum: 10, maximum: Some(20) };
     for (name, address) in [("table", AddressType::I32), ("table64", AddressType::I64)] {
-        let ty = TableType { address, element: FuncRef, limits };
+        let ty = TableType { address, element: ValueType::FUNCREF, limits };
         linker.define(NAME, name, store.add_table(ty)?);
     }
     let limits = Limits { minimum: 1, maximum: Some(2) };

@@ -1,10 +1,9 @@
 //! A script's arguments, and the patterns that results must match.
 
 use std::fmt;
-use std::num::NonZeroU64;
 
-use sealift_runtime::Value;
-use sealift_runtime::artifact::ValueType;
+use sealift_runtime::artifact::{self, ValueType};
+use sealift_runtime::{Reference, Store, Value};
 use wast::core::{AbstractHeapType, HeapType, NanPattern, V128Pattern, WastArgCore, WastRetCore};
 use wast::token::{F32, F64};
 use wast::{WastArg, WastRet};
@@ -23,25 +22,24 @@ pub fn argument(argument: &WastArg) -> Result<Value, Reason> {
         WastArgCore::V128(value) => Value::V128(u128::from_le_bytes(value.to_le_bytes())),
         WastArgCore::RefNull(ty) => null(ty)?,
         WastArgCore::RefExtern(number) => extern_reference(*number),
-        WastArgCore::RefHost(_) => return Err(UNSUPPORTED_VALUE),
+        WastArgCore::RefHost(number) => Value::AnyRef(Some(Reference::Host(*number))),
     })
 }
 
 fn null(ty: &HeapType) -> Result<Value, Reason> {
-    match ty {
-        HeapType::Abstract { shared: false, ty: AbstractHeapType::Func } => {
-            Ok(Value::FuncRef(None))
-        }
-        HeapType::Abstract { shared: false, ty: AbstractHeapType::Extern } => {
-            Ok(Value::ExternRef(None))
-        }
-        _ => Err(UNSUPPORTED_VALUE),
-    }
+    use AbstractHeapType as A;
+    let HeapType::Abstract { shared: false, ty } = ty else { return Err(UNSUPPORTED_VALUE) };
+    Ok(match ty {
+        A::Func | A::NoFunc => Value::FuncRef(None),
+        A::Extern | A::NoExtern => Value::ExternRef(None),
+        A::Exn | A::NoExn => Value::ExnRef(None),
+        A::Any | A::Eq | A::I31 | A::Struct | A::Array | A::None => Value::AnyRef(None),
+        A::Cont | A::NoCont => return Err(UNSUPPORTED_VALUE),
+    })
 }
 
-/// A script counts its references from zero, which the runtime takes for null.
 fn extern_reference(number: u32) -> Value {
-    Value::ExternRef(NonZeroU64::new(u64::from(number) + 1))
+    Value::ExternRef(Some(Reference::Host(number)))
 }
 
 /// The values that a result may have.
@@ -49,7 +47,8 @@ pub enum Pattern {
     /// A number, or a vector from its lowest lane up.
     Lanes(ValueType, Vec<Lane>),
     Reference(Value),
-    NonNull(ValueType),
+    Null,
+    NonNull(artifact::HeapType),
     Either(Vec<Pattern>),
 }
 
@@ -130,17 +129,24 @@ impl Pattern {
             WastRetCore::F64(value) => Self::Lanes(ValueType::F64, vec![Lane::float(*value)]),
             WastRetCore::V128(vector) => Self::Lanes(ValueType::V128, lanes(vector)),
             WastRetCore::RefNull(Some(ty)) => Self::Reference(null(ty)?),
-            WastRetCore::RefNull(None) => Self::Either(
-                [Value::FuncRef(None), Value::ExternRef(None)].map(Self::Reference).into(),
-            ),
+            WastRetCore::RefNull(None) => Self::Null,
             WastRetCore::RefExtern(Some(number)) => Self::Reference(extern_reference(*number)),
-            WastRetCore::RefExtern(None) => Self::NonNull(ValueType::ExternRef),
-            WastRetCore::RefFunc(None) => Self::NonNull(ValueType::FuncRef),
+            WastRetCore::RefExtern(None) => Self::NonNull(artifact::HeapType::Extern),
+            WastRetCore::RefFunc(None) => Self::NonNull(artifact::HeapType::Func),
+            WastRetCore::RefHost(number) => {
+                Self::Reference(Value::AnyRef(Some(Reference::Host(*number))))
+            }
+            WastRetCore::RefAny => Self::NonNull(artifact::HeapType::Any),
+            WastRetCore::RefEq => Self::NonNull(artifact::HeapType::Eq),
+            WastRetCore::RefI31 => Self::NonNull(artifact::HeapType::I31),
+            WastRetCore::RefStruct => Self::NonNull(artifact::HeapType::Struct),
+            WastRetCore::RefArray => Self::NonNull(artifact::HeapType::Array),
+
             _ => return Err(UNSUPPORTED_VALUE),
         })
     }
 
-    pub fn matches(&self, value: Value) -> bool {
+    pub fn matches(&self, store: &Store, value: Value) -> bool {
         match self {
             Self::Lanes(ty, lanes) => {
                 let bits = bits(value);
@@ -150,9 +156,22 @@ impl Pattern {
                 value.ty() == *ty && lanes.iter().enumerate().all(lane_matches)
             }
             Self::Reference(reference) => value == *reference,
-            Self::NonNull(ty) => value.ty() == *ty && bits(value) != 0,
-            Self::Either(choices) => choices.iter().any(|choice| choice.matches(value)),
+            Self::Null => matches!(value.ty(), ValueType::Ref(_)) && bits(value) == 0,
+            Self::NonNull(ty) => refers_to(store, value, *ty),
+            Self::Either(choices) => choices.iter().any(|choice| choice.matches(store, value)),
         }
+    }
+}
+
+fn refers_to(store: &Store, value: Value, ty: artifact::HeapType) -> bool {
+    use artifact::HeapType::{Eq, I31};
+    match value {
+        _ if value.ty() == ValueType::nullable(ty) => bits(value) != 0,
+        Value::AnyRef(Some(Reference::I31(_))) => matches!(ty, Eq | I31),
+        Value::AnyRef(Some(Reference::Object(object))) => {
+            ty == Eq || store.object_type(object).is_ok_and(|found| found == ty)
+        }
+        _ => false,
     }
 }
 
@@ -176,7 +195,8 @@ fn bits(value: Value) -> u128 {
         Value::F64(value) => value.to_bits().into(),
         Value::V128(bits) => bits,
         Value::FuncRef(reference) => reference.is_some().into(),
-        Value::ExternRef(reference) => reference.is_some().into(),
+        Value::ExternRef(reference) | Value::AnyRef(reference) => reference.is_some().into(),
+        Value::ExnRef(reference) => reference.is_some().into(),
     }
 }
 
@@ -188,7 +208,8 @@ impl fmt::Display for Pattern {
                 lanes.iter().try_for_each(|lane| write!(f, " {}", lane.text))
             }
             Self::Reference(reference) => f.write_str(&describe(*reference)),
-            Self::NonNull(ty) => write!(f, "non-null {ty}"),
+            Self::Null => f.write_str("null"),
+            Self::NonNull(ty) => write!(f, "non-null {}", ValueType::nullable(*ty)),
             Self::Either(choices) => write!(f, "one of {}", list(choices.iter())),
         }
     }
@@ -201,9 +222,9 @@ pub fn describe(value: Value) -> String {
         Value::F32(value) => F32 { bits: value.to_bits() }.text(),
         Value::F64(value) => F64 { bits: value.to_bits() }.text(),
         Value::V128(bits) => format!("{bits:#034x}"),
-        Value::FuncRef(None) | Value::ExternRef(None) => "null".into(),
-        Value::FuncRef(Some(_)) => "non-null".into(),
-        Value::ExternRef(Some(reference)) => (reference.get() - 1).to_string(),
+        Value::ExternRef(Some(Reference::Host(number)))
+        | Value::AnyRef(Some(Reference::Host(number))) => number.to_string(),
+        _ => if bits(value) == 0 { "null" } else { "non-null" }.into(),
     };
     format!("{} {text}", value.ty())
 }

@@ -124,7 +124,7 @@ impl Generator<'_> {
 
         let mut source = None;
         match unit {
-            Unit::EntryThunk(ty) => entry_thunk(environment, &module.types[ty as usize], function),
+            Unit::EntryThunk(ty) => entry_thunk(environment, module.signature(ty), function),
             Unit::Function(index, _) if index < module.imported_functions => {
                 import_thunk(environment, index, function);
             }

@@ -3,6 +3,7 @@
 use sealift_ir::Module;
 use sealift_lower::Environment;
 use sealift_passes::Optimizer;
+use sealift_runtime::HeapOptions;
 use sealift_runtime::abi::Placement;
 use sealift_runtime::artifact::Artifact;
 
@@ -18,12 +19,19 @@ pub struct Options {
     pub cpu: Cpu,
     /// Which passes run, and which are dumped.
     pub passes: sealift_passes::Options,
+    /// The heap that the module gets when it runs as a command or in a script.
+    pub heap: HeapOptions,
 }
 
 impl Default for Options {
     /// Fully optimized code for this machine, of which a process may have many instances.
     fn default() -> Self {
-        Self { placement: Placement::Relative, cpu: Cpu::Host, passes: Default::default() }
+        Self {
+            placement: Placement::Relative,
+            cpu: Cpu::Host,
+            passes: Default::default(),
+            heap: HeapOptions::default(),
+        }
     }
 }
 
@@ -55,7 +63,8 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
 
     let image = link::link(isa, module, units)?;
     let scratch_bytes = scratch_bytes.max(frame_bytes);
-    let info = describe::module_info(environment, &image, cpu::features(isa), scratch_bytes);
+    let info =
+        describe::module_info(environment, &image, cpu::features(isa), scratch_bytes, options.heap);
     let data = describe::data(module);
     let artifact = Artifact { info, code: image.code, data, source_map: image.source_map };
     Ok(Compiled { artifact, dumps })

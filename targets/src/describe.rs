@@ -1,16 +1,18 @@
 //! Restates a module in the runtime's terms, which do not depend on the compiler's.
 
 use rustc_hash::FxHashMap;
-use sealift_ir::{self as ir, Body, Module, SegmentMode};
+use sealift_ir::{self as ir, Body, Class, Module, SegmentMode};
 use sealift_lower::Environment;
+use sealift_runtime::HeapOptions;
 use sealift_runtime::artifact::{
     AddressType, ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind,
-    FunctionInfo, FunctionType, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo,
-    SegmentTarget, TableType, ValueType,
+    FunctionInfo, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, SegmentTarget,
+    TableType,
 };
-use wasmparser::{ExternalKind, FuncType, RefType, TypeRef, ValType};
+use wasmparser::{ExternalKind, TypeRef};
 
 use crate::codegen::Unit;
+use crate::describe_types::{defined_type, value_type};
 use crate::link::Image;
 
 /// The code offset of a function that has no code: past the end of any image.
@@ -22,6 +24,7 @@ pub(crate) fn module_info(
     image: &Image,
     cpu_features: Vec<String>,
     scratch_bytes: u32,
+    heap: HeapOptions,
 ) -> ModuleInfo {
     let module = environment.module;
     let entry_thunk = |index| image.start(Unit::EntryThunk(module.canonical_type(index)));
@@ -33,18 +36,35 @@ pub(crate) fn module_info(
     ModuleInfo {
         placement: environment.placement,
         cpu_features,
-        types: module.types.iter().map(function_type).collect(),
+        types: (0..module.types.len() as u32).map(|index| defined_type(module, index)).collect(),
+        recursion_groups: module.recursion_groups.clone(),
+        type_numbers: (0..module.types.len() as u32)
+            .map(|index| module.type_numbers(Class::Defined(index)).start)
+            .collect(),
+        referenced_functions: (0..)
+            .zip(&module.functions)
+            .filter(|(_, it)| it.is_referenced)
+            .map(|(index, _)| index)
+            .collect(),
+        table_initializers: (0..)
+            .zip(&module.tables)
+            .filter_map(|(index, table)| {
+                Some((index, const_expr(module, table.initializer.as_ref()?)))
+            })
+            .collect(),
         entry_thunks: (0..module.types.len() as u32).map(entry_thunk).collect(),
         imports: imports(module),
         functions: (0..).zip(&module.functions).map(function).collect(),
         tables: (0..module.tables.len() as u32).map(|index| table(module, index)).collect(),
         memories: module.memories.iter().map(memory).collect(),
-        globals: module.globals.iter().map(global).collect(),
+        globals: module.globals.iter().map(|it| global(module, it)).collect(),
         exports: module.exports.iter().map(export).collect(),
         start: module.start,
         element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
         data_segments: data_segments(module),
         scratch_bytes,
+        stack_maps: image.stack_maps.clone(),
+        heap,
     }
 }
 
@@ -60,7 +80,7 @@ fn data_segments(module: &Module) -> Vec<DataSegment> {
         let start = end;
         end += segment.bytes.len() as u32;
         let target = match &segment.mode {
-            SegmentMode::Active { target, offset } => Some(segment_target(*target, offset)),
+            SegmentMode::Active { target, offset } => Some(segment_target(module, *target, offset)),
             SegmentMode::Passive | SegmentMode::Declared => None,
         };
         DataSegment { target, bytes: start..end }
@@ -74,7 +94,7 @@ fn table(module: &Module, index: u32) -> TableType {
     let size = if module.constant_table(index).is_some() { 0 } else { ty.initial };
     TableType {
         address: address_type(ty.table64),
-        element: value_type(ty.element_type.into()),
+        element: value_type(module, ty.element_type.into()),
         limits: Limits { minimum: size, maximum: ty.maximum },
     }
 }
@@ -91,19 +111,20 @@ fn element_segment(module: &Module, segment: &ir::ElementSegment) -> ElementSegm
     let mode = match &segment.mode {
         SegmentMode::Passive => ElementMode::Passive,
         SegmentMode::Active { target, offset } if module.constant_table(*target).is_none() => {
-            ElementMode::Active(segment_target(*target, offset))
+            ElementMode::Active(segment_target(module, *target, offset))
         }
         // The segment keeps its index, and looks to instructions as if it had been dropped.
         SegmentMode::Active { .. } | SegmentMode::Declared => {
-            return ElementSegment { mode: ElementMode::Declared, items: Vec::new() };
+            return ElementSegment { mode: ElementMode::Declared, items: ConstExpr(Vec::new()) };
         }
     };
-    let items = segment.items.iter().map(|item| const_op(item.ops()[0])).collect();
+    let ops = segment.items.iter().flat_map(ir::ConstExpr::ops);
+    let items = ConstExpr(ops.map(|&op| const_op(module, op)).collect());
     ElementSegment { mode, items }
 }
 
-fn segment_target(index: u32, offset: &ir::ConstExpr) -> SegmentTarget {
-    SegmentTarget { index, offset: const_expr(offset) }
+fn segment_target(module: &Module, index: u32, offset: &ir::ConstExpr) -> SegmentTarget {
+    SegmentTarget { index, offset: const_expr(module, offset) }
 }
 
 fn imports(module: &Module) -> Vec<Import> {
@@ -134,16 +155,19 @@ fn export(export: &ir::Export) -> Export {
     Export { name: export.name.clone(), kind, index: export.index }
 }
 
-fn global(global: &ir::Global) -> GlobalInfo {
-    let ty = GlobalType { value: value_type(global.ty.content_type), mutable: global.ty.mutable };
-    GlobalInfo { ty, initializer: global.initializer.as_ref().map(const_expr) }
+fn global(module: &Module, global: &ir::Global) -> GlobalInfo {
+    let ty = GlobalType {
+        value: value_type(module, global.ty.content_type),
+        mutable: global.ty.mutable,
+    };
+    GlobalInfo { ty, initializer: global.initializer.as_ref().map(|it| const_expr(module, it)) }
 }
 
-fn const_expr(expr: &ir::ConstExpr) -> ConstExpr {
-    ConstExpr(expr.ops().iter().copied().map(const_op).collect())
+fn const_expr(module: &Module, expr: &ir::ConstExpr) -> ConstExpr {
+    ConstExpr(expr.ops().iter().map(|&op| const_op(module, op)).collect())
 }
 
-fn const_op(op: ir::ConstOp) -> ConstOp {
+fn const_op(module: &Module, op: ir::ConstOp) -> ConstOp {
     match op {
         ir::ConstOp::Bits(bits) => ConstOp::Bits(bits),
         ir::ConstOp::Null => ConstOp::Bits(0),
@@ -152,27 +176,15 @@ fn const_op(op: ir::ConstOp) -> ConstOp {
         ir::ConstOp::I32Add | ir::ConstOp::I64Add => ConstOp::Add,
         ir::ConstOp::I32Sub | ir::ConstOp::I64Sub => ConstOp::Sub,
         ir::ConstOp::I32Mul | ir::ConstOp::I64Mul => ConstOp::Mul,
+        ir::ConstOp::I31 => ConstOp::I31,
+        ir::ConstOp::Struct(ty) => ConstOp::Struct(ty, module.fields(ty).len() as u32),
+        ir::ConstOp::DefaultStruct(ty) => ConstOp::Struct(ty, 0),
+        ir::ConstOp::Array(ty) => ConstOp::Array(ty),
+        ir::ConstOp::DefaultArray(ty) => ConstOp::DefaultArray(ty),
+        ir::ConstOp::FixedArray(ty, length) => ConstOp::FixedArray(ty, length),
     }
 }
 
 fn address_type(is_64_bit: bool) -> AddressType {
     if is_64_bit { AddressType::I64 } else { AddressType::I32 }
-}
-
-fn function_type(ty: &FuncType) -> FunctionType {
-    let list = |types: &[ValType]| types.iter().copied().map(value_type).collect();
-    FunctionType { params: list(ty.params()), results: list(ty.results()) }
-}
-
-fn value_type(ty: ValType) -> ValueType {
-    match ty {
-        ValType::I32 => ValueType::I32,
-        ValType::I64 => ValueType::I64,
-        ValType::F32 => ValueType::F32,
-        ValType::F64 => ValueType::F64,
-        ValType::V128 => ValueType::V128,
-        ValType::Ref(RefType::FUNCREF) => ValueType::FuncRef,
-        ValType::Ref(RefType::EXTERNREF) => ValueType::ExternRef,
-        ValType::Ref(other) => unreachable!("validation rejects {other}"),
-    }
 }

@@ -4,6 +4,7 @@ mod codegen;
 mod compile;
 mod cpu;
 mod describe;
+mod describe_types;
 mod error;
 pub mod executable;
 mod link;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use sealift_ir::hints::Priority;
 use sealift_ir::{Body, Module};
 use sealift_lower::{ConstantTableEntry, Symbol};
-use sealift_runtime::artifact::{FunctionSymbol, SourceMap};
+use sealift_runtime::artifact::{FunctionSymbol, SourceMap, StackMaps};
 
 use crate::CompileError;
 use crate::codegen::{Code, Unit};
@@ -25,6 +25,7 @@ const MAX_IMAGE_SIZE: usize = i32::MAX as usize;
 pub(crate) struct Image {
     pub code: Vec<u8>,
     pub source_map: SourceMap,
+    pub stack_maps: StackMaps,
     extents: FxHashMap<Unit, Range<u32>>,
 }
 
@@ -62,6 +63,7 @@ pub(crate) fn link(
         text: isa.text_section_builder(labels.len()),
         labels,
         source_map: SourceMap::default(),
+        stack_maps: StackMaps::default(),
         extents: FxHashMap::default(),
     };
     for (unit, code) in units {
@@ -99,6 +101,7 @@ struct Linker<'a> {
     /// The builder knows a symbol by the order in which it is appended.
     labels: FxHashMap<Symbol, usize>,
     source_map: SourceMap,
+    stack_maps: StackMaps,
     extents: FxHashMap<Unit, Range<u32>>,
 }
 
@@ -115,7 +118,7 @@ impl Linker<'_> {
                 self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label);
             assert!(resolved, "references to colocated symbols are relative");
         }
-        code.sites.append_to(&mut self.source_map, start);
+        code.sites.append_to(&mut self.source_map, &mut self.stack_maps, start);
         self.extents.insert(unit, start..start + code.bytes.len() as u32);
     }
 
@@ -137,12 +140,12 @@ impl Linker<'_> {
     }
 
     fn finish(self) -> Image {
-        let Self { module, mut text, mut source_map, extents, .. } = self;
+        let Self { module, mut text, mut source_map, stack_maps, extents, .. } = self;
         let symbol = |index| FunctionSymbol {
             name: module.function_name(index).map(Into::into),
             code: extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default(),
         };
         source_map.functions = (0..module.functions.len() as u32).map(symbol).collect();
-        Image { code: text.finish(&mut ControlPlane::default()), source_map, extents }
+        Image { code: text.finish(&mut ControlPlane::default()), source_map, stack_maps, extents }
     }
 }

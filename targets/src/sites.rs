@@ -4,7 +4,7 @@ use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::{Final, MachBufferFinalized};
 use sealift_ir::{self as ir, Module};
 use sealift_lower::trap_kind;
-use sealift_runtime::artifact::{Position, Site, SourceMap};
+use sealift_runtime::artifact::{Position, Site, SourceMap, StackMaps};
 
 type Buffer = MachBufferFinalized<Final>;
 
@@ -12,12 +12,17 @@ type Buffer = MachBufferFinalized<Final>;
 pub(crate) struct Sites {
     sites: Vec<Site>,
     positions: Vec<Position>,
+    stack_maps: StackMaps,
 }
 
 impl Sites {
     /// The sites of a thunk, which have no positions.
     pub fn of_thunk(buffer: &Buffer) -> Self {
-        Self { sites: find_sites(buffer, |_| None), positions: Vec::new() }
+        Self {
+            sites: find_sites(buffer, |_| None),
+            positions: Vec::new(),
+            stack_maps: StackMaps::default(),
+        }
     }
 
     /// The sites of a defined function, whose source locations are indices into `positions`.
@@ -34,11 +39,13 @@ impl Sites {
 
         let sites =
             find_sites(buffer, |offset| source_location(buffer, offset).or(Some(first_byte)));
-        Self { sites, positions }.without_unused_positions()
+        Self { sites, positions, stack_maps: stack_maps(buffer) }.without_unused_positions()
     }
 
-    /// Adds the sites to `map`, given that their code lies at `start`, after all the map's code.
-    pub fn append_to(self, map: &mut SourceMap, start: u32) {
+    /// Adds the sites to the maps, given that their code lies at `start`, after all the rest.
+    pub fn append_to(self, map: &mut SourceMap, stack_maps: &mut StackMaps, start: u32) {
+        let entries = self.stack_maps.entries.into_iter();
+        stack_maps.entries.extend(entries.map(|(offset, distance)| (start + offset, distance)));
         let base = map.positions.len() as u32;
         let shift = |position: Option<u32>| position.map(|index| base + index);
         map.sites.extend(self.sites.into_iter().map(|site| Site {
@@ -52,7 +59,7 @@ impl Sites {
 
     /// Relies on callers preceding their callees.
     fn without_unused_positions(self) -> Self {
-        let Self { mut sites, positions } = self;
+        let Self { mut sites, positions, stack_maps } = self;
         let mut used = vec![false; positions.len()];
         for index in sites.iter().filter_map(|site| site.position) {
             used[index as usize] = true;
@@ -73,7 +80,7 @@ impl Sites {
         for site in &mut sites {
             site.position = site.position.map(|index| new_index[index as usize]);
         }
-        Self { sites, positions: kept }
+        Self { sites, positions: kept, stack_maps }
     }
 }
 
@@ -92,6 +99,14 @@ fn find_sites(buffer: &Buffer, position_at: impl Fn(u32) -> Option<u32>) -> Vec<
     let mut sites: Vec<_> = returns.chain(traps).collect();
     sites.sort_by_key(|site| site.code_offset);
     sites
+}
+
+/// Cranelift counts from the stack pointer, which is `depth` below the frame pointer at the call.
+fn stack_maps(buffer: &Buffer) -> StackMaps {
+    let entries = buffer.user_stack_maps().iter().flat_map(|(return_address, depth, map)| {
+        map.entries().map(move |(_, offset)| (*return_address, depth - offset))
+    });
+    StackMaps { entries: entries.collect() }
 }
 
 fn source_location(buffer: &Buffer, offset: u32) -> Option<u32> {

@@ -1,6 +1,6 @@
 //! Values and failures crossing between the host and compiled code, and between instances.
 
-use std::num::NonZeroU64;
+use sealift_runtime::Reference;
 
 use sealift_runtime::abi::Placement;
 use sealift_runtime::artifact::FunctionType;
@@ -16,7 +16,7 @@ fn many_values() -> Vec<Value> {
             Value::F32(n.into()),
             Value::F64(n.into()),
             Value::V128(u128::MAX / u128::from(n)),
-            Value::ExternRef(NonZeroU64::new(n.into())),
+            Value::ExternRef(Some(Reference::Host(n.into()))),
         ]
     };
     (1..=12).flat_map(group).collect()

@@ -2,7 +2,7 @@
 
 use sealift_runtime::abi::TrapKind;
 use sealift_runtime::artifact::{FunctionType, ValueType};
-use sealift_runtime::{Error, Extern, Instance, Linker, Module, Store, Value};
+use sealift_runtime::{Error, Extern, Instance, Linker, Module, Reference, Store, Value};
 
 use crate::engine::{Engine, HOST_FUNCTION, host_function};
 use crate::values::Bits;
@@ -66,7 +66,7 @@ fn value(bits: Bits) -> Value {
         Bits::F64(bits) => Value::F64(f64::from_bits(bits)),
         Bits::V128(bits) => Value::V128(bits),
         Bits::FuncRef { .. } => Value::FuncRef(None),
-        Bits::ExternRef(number) => Value::ExternRef(number),
+        Bits::ExternRef(number) => Value::ExternRef(number.map(Reference::Host)),
     }
 }
 
@@ -78,6 +78,8 @@ fn bits(value: Value) -> Bits {
         Value::F64(value) => Bits::F64(value.to_bits()),
         Value::V128(bits) => Bits::V128(bits),
         Value::FuncRef(function) => Bits::FuncRef { is_null: function.is_none() },
-        Value::ExternRef(number) => Bits::ExternRef(number),
+        Value::ExternRef(None) => Bits::ExternRef(None),
+        Value::ExternRef(Some(Reference::Host(number))) => Bits::ExternRef(Some(number)),
+        other => panic!("no module here can make {other:?}"),
     }
 }

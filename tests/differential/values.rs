@@ -1,7 +1,5 @@
 //! Values in a form common to both engines, and random ones that lie on edges.
 
-use std::num::NonZeroU64;
-
 use fastrand::Rng;
 use wasmparser::ValType;
 
@@ -17,7 +15,7 @@ pub enum Bits {
     FuncRef {
         is_null: bool,
     },
-    ExternRef(Option<NonZeroU64>),
+    ExternRef(Option<u32>),
 }
 
 impl Bits {
@@ -31,7 +29,7 @@ impl Bits {
             ValType::F64 => Self::F64(float(rng).to_bits()),
             ValType::V128 => Self::V128(rng.u128(..)),
             ValType::FUNCREF => Self::FuncRef { is_null: true },
-            ValType::Ref(_) => Self::ExternRef(NonZeroU64::new(rng.u64(..3))),
+            ValType::Ref(_) => Self::ExternRef(rng.u32(..3).checked_sub(1)),
         }
     }
 }

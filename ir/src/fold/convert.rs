@@ -18,6 +18,7 @@ pub(super) fn rewrite(g: &mut Graph, op: Op, ty: Type, x: NodeId) -> Option<Node
     Some(match (op, shape(g, x)) {
         (Reinterpret, Const(bits)) => g.constant(ty, bits),
         (Reinterpret, Unary(Reinterpret, y)) | (Wrap, Unary(Extend(_), y)) => y,
+        (Wrap, Unary(Op::I31, y)) => g.binary_const(Or, y, i32::MIN.into()),
         (Wrap, Unary(SignExtend(32), y)) => g.value(Wrap, ty, &[y]),
         // Producers whose pointers are 64 bits wide compute addresses this way.
         (Wrap, WithConst(inner @ (Add | And | Or | Xor), y, c)) => {

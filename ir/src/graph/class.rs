@@ -95,6 +95,10 @@ bitflags::bitflags! {
         const SEGMENTS = 16;
         /// The counters of an instrumented module.
         const COUNTERS = 32;
+        /// The mutable fields of structs.
+        const FIELDS = 64;
+        /// The elements of arrays.
+        const ELEMENTS = 128;
     }
 
     /// Algebraic properties of a node class.

@@ -24,7 +24,8 @@ use hashbrown::HashTable;
 pub use class::{Edge, Effects, Input, NodeClass, Places, Role, Traits, When};
 pub use op::{Kind, Op};
 pub use operands::{
-    Access, CaseTable, Half, IndirectCall, Position, PositionId, Relation, Sign, TrapCause,
+    Access, CaseTable, Class, Element, Field, Half, IndirectCall, Position, PositionId, Relation,
+    Sign, TrapCause,
 };
 pub use types::Type;
 

@@ -5,7 +5,9 @@
 //! node's type.
 
 use super::class::{Edge, Effects, Input, NodeClass, Places, Role, Traits, When};
-use super::operands::{Access, CaseTable, Half, IndirectCall, Relation, Sign, TrapCause};
+use super::operands::{
+    Access, CaseTable, Class, Element, Field, Half, IndirectCall, Relation, Sign, TrapCause,
+};
 use super::types::Type;
 use crate::{Body, Probability};
 
@@ -96,6 +98,11 @@ const WRITES_GLOBAL: Effects = Effects::new(NOTHING, Places::GLOBALS, false);
 const READS_TABLE: Effects = Effects::new(Places::TABLES, NOTHING, true);
 const WRITES_TABLE: Effects = Effects::new(Places::all(), Places::TABLES, true);
 const WRITES_SEGMENT: Effects = Effects::new(NOTHING, Places::SEGMENTS, false);
+const READS_SEGMENT: Effects = Effects::new(Places::SEGMENTS, NOTHING, true);
+const READS_FIELD: Effects = Effects::new(Places::FIELDS, NOTHING, false);
+const WRITES_FIELD: Effects = Effects::new(NOTHING, Places::FIELDS, false);
+const READS_ELEMENT: Effects = Effects::new(Places::ELEMENTS, NOTHING, false);
+const WRITES_ELEMENT: Effects = Effects::new(Places::ELEMENTS, Places::ELEMENTS, false);
 const COUNTS: Effects = Effects::new(Places::COUNTERS, Places::COUNTERS, false);
 const COUNTS_CALLEE: Effects = Effects::new(Places::all(), Places::COUNTERS, true);
 
@@ -354,14 +361,50 @@ node_table! {
     TableInit(u32, u32) [to: Value, from: Value, length: Value] Fixed, SNIPPET | CALLS, WRITES_TABLE, 40, 12;
     /// `elem.drop`
     ElemDrop(u32) [] Fixed, SNIPPET | CALLS, WRITES_SEGMENT, 10, 6;
+
+    // References and objects. Checks for null and for bounds are nodes of their own.
+
     /// `ref.func`
-    FunctionRef(u32) [] Fixed, SNIPPET | CALLS, PURE, 15, 6;
+    FunctionRef(u32) [] Floating, PLAIN, PURE, 0, 0;
+    /// `ref.i31`. Wrapping the reference gives the low 31 bits back.
+    I31 [value: Value] Floating, PLAIN, PURE, 1, 1;
+    /// Whether a reference, which may be of any kind, refers to something in the class.
+    IsInstance(Class) [reference: Value] Floating, PLAIN, PURE, 4, 4;
+    /// A new struct of the type. If nothing uses it, it need not fit the heap.
+    NewStruct(u32) [fields: Value list] Fixed, SNIPPET, PURE, 10, 12;
+    /// A new array that repeats one value.
+    NewArray(Element) [value: Value, length: Value] Fixed, SNIPPET, EXITS, 20, 24;
+    /// A new array of this many values.
+    NewFixedArray(Element, u32) [elements: Value list] Fixed, SNIPPET, PURE, 10, 12;
+    /// Reads a field.
+    FieldGet(Field) [object: Value] Fixed, SIMPLIFIES, READS_FIELD, 4, 1;
+    /// Writes a field.
+    FieldSet(Field) [object: Value, value: Value] Fixed, PLAIN, WRITES_FIELD, 1, 1;
+    /// The length of an array, which never changes.
+    ArrayLength [array: Value] Fixed, SIMPLIFIES, PURE, 4, 1;
+    /// Reads an element.
+    ElementGet(Element) [array: Value, index: Value] Fixed, PLAIN, READS_ELEMENT, 4, 1;
+    /// Writes an element.
+    ElementSet(Element) [array: Value, index: Value, value: Value] Fixed, PLAIN, WRITES_ELEMENT, 1, 1;
+    /// `array.fill`
+    ArrayFill(Element) [array: Value, index: Value, value: Value, length: Value]
+        Fixed, SNIPPET | CALLS, WRITES_ELEMENT, 25, 12;
+    /// `array.copy`
+    ArrayCopy(Element) [array: Value, index: Value, source: Value, from: Value, length: Value]
+        Fixed, SNIPPET | CALLS, WRITES_ELEMENT, 25, 12;
+    /// Copies elements from a host address.
+    ArrayInit(Element) [array: Value, index: Value, from: Value, length: Value]
+        Fixed, SNIPPET | CALLS, WRITES_ELEMENT, 25, 10;
+    /// The host address of some items of this size in a data segment. Traps unless it has them.
+    DataAddress(u32, u8) [from: Value, length: Value] Fixed, SNIPPET | CALLS, READS_SEGMENT, 15, 8;
+    /// The same for an element segment.
+    ElementsAddress(u32) [from: Value, length: Value] Fixed, SNIPPET | CALLS, READS_SEGMENT, 15, 8;
 
     // Calls. Their values are `Result` nodes.
 
     /// Calls a function of the module.
     Call(u32) [arguments: Value list, after: State] Fixed, CALLS, ANYTHING, 8, 4;
-    /// Calls the function in a table's slot.
+    /// Calls the function in a table's slot, or the one that a reference refers to.
     CallIndirect(IndirectCall) [arguments: Value list, slot: Value, before: State, after: State]
         Fixed, SNIPPET | SIMPLIFIES | CALLS, ANYTHING, 16, 14;
 
@@ -385,6 +428,17 @@ node_table! {
     TableAddress(u32) [] Floating, PLAIN, PURE, 1, 1;
     /// Reads the runtime's data, at an offset from a host address.
     ReadField(i32) [address: Value] Fixed, PLAIN, READS_INSTANCE, 4, 1;
+    /// Reads data of the runtime that is always there, and does not change while code runs.
+    ReadConstant(i32) [address: Value] Floating, PLAIN, PURE, 4, 1;
+    /// The id of the type of an object or function; for any other reference, zero.
+    TypeId [reference: Value] Floating, PLAIN, PURE, 4, 3;
+    /// Writes this many bytes at an offset from a host address, to make an object. Until that is
+    /// claimed nothing else can see them, so this does not count as an effect.
+    Initialize(u32, u8) [address: Value, value: Value] Fixed, PLAIN, EXITS, 1, 1;
+    /// The reference to the complete object at a host address.
+    Claim [address: Value] Fixed, PLAIN, PURE, 0, 0;
+    /// The bits of a reference, which are good until the next call.
+    AddressOf [reference: Value] Fixed, PLAIN, PURE, 0, 0;
     /// Writes the runtime's data, at an offset from a host address.
     WriteField(i32) [address: Value, value: Value] Fixed, PLAIN, ANYTHING, 1, 1;
     /// Calls one of the runtime's builtins, by its number.

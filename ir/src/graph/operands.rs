@@ -13,6 +13,12 @@ pub enum Sign {
     Unsigned,
 }
 
+impl Sign {
+    fn suffix(self) -> &'static str {
+        if self == Self::Signed { ", signed" } else { "" }
+    }
+}
+
 /// Half of a vector's lanes, or of a 128-bit integer's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Half {
@@ -108,15 +114,63 @@ impl fmt::Debug for Access {
 /// The static part of an indirect call.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct IndirectCall {
-    /// The table that holds the callee.
-    pub table: u32,
+    /// The table that holds the callee. Without one, the call's slot is a reference to it.
+    pub table: Option<u32>,
     /// The type that the callee must have.
     pub type_index: u32,
 }
 
 impl fmt::Debug for IndirectCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "table {}, type {}", self.table, self.type_index)
+        self.table.map_or(Ok(()), |table| write!(f, "table {table}, "))?;
+        write!(f, "type {}", self.type_index)
+    }
+}
+
+/// A set of objects or functions that a reference can be tested for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// All structs.
+    Struct,
+    /// All arrays.
+    Array,
+    /// Those of the type with this canonical index, or of a subtype.
+    Defined(u32),
+}
+
+/// The static part of an access to a field of a struct.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// The canonical index of the struct's type.
+    pub ty: u32,
+    /// The field's place among the type's.
+    pub index: u32,
+    /// Its size.
+    pub bytes: u8,
+    /// How it is extended if it is packed.
+    pub sign: Sign,
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "type {}, field {}{}", self.ty, self.index, self.sign.suffix())
+    }
+}
+
+/// The static part of an access to the elements of an array.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Element {
+    /// The canonical index of the array's type.
+    pub ty: u32,
+    /// The size of an element.
+    pub bytes: u8,
+    /// How an element is extended if it is packed.
+    pub sign: Sign,
+}
+
+impl fmt::Debug for Element {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "type {}{}", self.ty, self.sign.suffix())
     }
 }
 
@@ -130,6 +184,14 @@ pub enum TrapCause {
     UndefinedElement,
     UninitializedElement,
     IndirectCallTypeMismatch,
+    NullReference,
+    NullFunction,
+    NullStruct,
+    NullArray,
+    NullI31,
+    CastFailure,
+    ArrayOutOfBounds,
+    HeapExhausted,
 }
 
 /// The cases of a switch, which its graph holds.

@@ -5,7 +5,7 @@ use std::fmt;
 use wasmparser::ValType;
 
 /// The type of a node's value. A vector type says how its node treats the lanes; any vector may
-/// be the input of any other. References and host addresses are [`Type::I64`].
+/// be the input of any other. Host addresses are [`Type::I64`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the names are Wasm's")]
 pub enum Type {
@@ -15,6 +15,8 @@ pub enum Type {
     I64,
     F32,
     F64,
+    /// A reference. It is compared like an `i64`, but the collector may change it at any call.
+    Ref,
     I8x16,
     I16x8,
     I32x4,
@@ -27,9 +29,9 @@ impl Type {
     /// The type of a vector whose lanes do not matter.
     pub const V128: Self = Self::I8x16;
 
-    /// Whether this is a scalar integer.
+    /// Whether this is a scalar integer or a reference.
     pub fn is_integer(self) -> bool {
-        matches!(self, Self::I32 | Self::I64)
+        matches!(self, Self::I32 | Self::I64 | Self::Ref)
     }
 
     /// Whether this is a float or a vector of floats.
@@ -47,7 +49,7 @@ impl Type {
         match self {
             Self::Void => 0,
             Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 => 8,
+            Self::I64 | Self::F64 | Self::Ref => 8,
             _ => 16,
         }
     }
@@ -92,7 +94,8 @@ impl From<ValType> for Type {
     fn from(ty: ValType) -> Self {
         match ty {
             ValType::I32 => Self::I32,
-            ValType::I64 | ValType::Ref(_) => Self::I64,
+            ValType::I64 => Self::I64,
+            ValType::Ref(_) => Self::Ref,
             ValType::F32 => Self::F32,
             ValType::F64 => Self::F64,
             ValType::V128 => Self::V128,

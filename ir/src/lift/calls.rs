@@ -2,7 +2,7 @@
 
 use super::code::{Code, Exit, Instruction};
 use super::decode::Decoder;
-use crate::{BlockId, IndirectCall, Op, Type};
+use crate::{BlockId, IndirectCall, Op, TrapCause, Type};
 
 impl Decoder<'_> {
     pub(super) fn call(&mut self, op: Op) {
@@ -21,7 +21,10 @@ impl Decoder<'_> {
     }
 
     /// The operation of an indirect call whose slot is on top of the stack.
-    pub(super) fn indirect_call(&mut self, table: u32, type_index: u32) -> Op {
+    pub(super) fn indirect_call(&mut self, table: Option<u32>, type_index: u32) -> Op {
+        if table.is_none() {
+            self.check_not_null(self.stack.len() - 1, TrapCause::NullFunction);
+        }
         let call = IndirectCall { table, type_index: self.module.canonical_type(type_index) };
         self.count_callee(call);
         Op::CallIndirect(call)
@@ -48,8 +51,7 @@ impl Decoder<'_> {
         let stack = std::mem::take(&mut self.stack);
         self.start(restart);
         for local in parameters..self.code.locals.len() as u32 {
-            let ty = self.code.locals[local as usize];
-            self.node(if ty.is_vector() { Op::VectorConst([0; 16]) } else { Op::Const(0) }, ty);
+            self.push_zero(self.code.locals[local as usize]);
             let zero = self.pop(1);
             self.assign(local, zero);
         }

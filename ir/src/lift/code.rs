@@ -47,7 +47,7 @@ pub(super) struct Operation {
     pub op: Op,
     pub ty: Type,
     pub first: Variable,
-    pub inputs: u16,
+    pub inputs: u32,
     pub results: u16,
     pub offset: u32,
     pub hint: Option<Frequency>,
@@ -56,7 +56,7 @@ pub(super) struct Operation {
 
 impl Operation {
     pub fn inputs(&self) -> Range<Variable> {
-        self.first..self.first + u32::from(self.inputs)
+        self.first..self.first + self.inputs
     }
 
     pub fn results(&self) -> Range<Variable> {

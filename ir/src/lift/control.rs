@@ -10,7 +10,7 @@ use super::code::{Exit, Split};
 use super::decode::{Decoder, VALIDATED};
 use crate::hints::Frequency;
 use crate::ssa::Arm;
-use crate::{BlockId, Module, Op, Probability, TrapCause, Type};
+use crate::{BlockId, Module, Op, Probability, Relation, TrapCause, Type};
 
 /// What a branch hint says without counts: rare enough to defer, and to unroll the loop it leaves.
 const UNLIKELY: Probability = Probability::ratio(1, 128);
@@ -41,7 +41,7 @@ impl Frame {
 
 fn parameters(module: &Module, ty: BlockType) -> &[ValType] {
     match ty {
-        BlockType::FuncType(index) => module.types[index as usize].params(),
+        BlockType::FuncType(index) => module.signature(index).params(),
         _ => &[],
     }
 }
@@ -50,7 +50,7 @@ fn results<'a>(module: &'a Module, ty: &'a BlockType) -> &'a [ValType] {
     match ty {
         BlockType::Empty => &[],
         BlockType::Type(result) => std::slice::from_ref(result),
-        BlockType::FuncType(index) => module.types[*index as usize].results(),
+        BlockType::FuncType(index) => module.signature(*index).results(),
     }
 }
 
@@ -66,17 +66,35 @@ impl Decoder<'_> {
             Operator::End => self.close(),
             Operator::Br { relative_depth } => self.branch(relative_depth),
             Operator::BrIf { relative_depth } => self.branch_if(relative_depth),
+            Operator::BrOnNull { relative_depth } => self.branch_on_null(relative_depth),
+            Operator::BrOnNonNull { relative_depth } => self.branch_on_non_null(relative_depth),
+            Operator::BrOnCast { relative_depth, to_ref_type, .. }
+            | Operator::BrOnCastFail { relative_depth, to_ref_type, .. } => {
+                self.push_test(to_ref_type.heap_type(), to_ref_type.is_nullable());
+                if matches!(operator, Operator::BrOnCastFail { .. }) {
+                    self.negate();
+                }
+                self.branch_if(relative_depth);
+            }
             Operator::BrTable { ref targets } => self.branch_table(targets),
             Operator::Return => self.leave_function(),
             Operator::Unreachable => self.leave(Op::Trap(TrapCause::Unreachable), 0),
             Operator::Call { function_index } => self.call(Op::Call(function_index)),
             Operator::CallIndirect { type_index, table_index } => {
-                let call = self.indirect_call(table_index, type_index);
+                let call = self.indirect_call(Some(table_index), type_index);
                 self.call(call);
+            }
+            Operator::CallRef { type_index } => {
+                let call = self.indirect_call(None, type_index);
+                self.call(call);
+            }
+            Operator::ReturnCallRef { type_index } => {
+                let call = self.indirect_call(None, type_index);
+                self.tail_call(call);
             }
             Operator::ReturnCall { function_index } => self.tail_call(Op::Call(function_index)),
             Operator::ReturnCallIndirect { type_index, table_index } => {
-                let call = self.indirect_call(table_index, type_index);
+                let call = self.indirect_call(Some(table_index), type_index);
                 self.tail_call(call);
             }
             _ => return false,
@@ -213,6 +231,24 @@ impl Decoder<'_> {
         self.fill_edge(taken, depth, self.counter(0));
         self.start(next);
         self.count(self.counter(1));
+    }
+
+    /// The branch drops the reference, so it always has a block of its own.
+    fn branch_on_null(&mut self, depth: u32) {
+        self.push_comparison(self.stack.len() - 1, Relation::Eq, 0);
+        let (taken, next) = (self.new_block(), self.new_block());
+        self.finish_with_if(taken, next);
+        self.pop(1);
+        self.fill_edge(taken, depth, self.counter(0));
+        self.push(Type::Ref);
+        self.start(next);
+        self.count(self.counter(1));
+    }
+
+    fn branch_on_non_null(&mut self, depth: u32) {
+        self.push_comparison(self.stack.len() - 1, Relation::Ne, 0);
+        self.branch_if(depth);
+        self.pop(1);
     }
 
     fn counts(&self) -> Option<&[u64]> {

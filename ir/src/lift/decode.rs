@@ -117,7 +117,10 @@ impl Decoder<'_> {
                         || self.memory_access(operator)
                         || self.with_immediates(operator)
                         || self.wide_arithmetic(operator)
-                        || self.relaxed_simd(operator);
+                        || self.relaxed_simd(operator)
+                        || self.reference(operator)
+                        || self.struct_operator(operator)
+                        || self.array_operator(operator);
                     assert!(known, "validation admits only operators that can be lifted");
                 }
             },
@@ -127,7 +130,7 @@ impl Decoder<'_> {
     fn with_immediates(&mut self, operator: &Operator<'_>) -> bool {
         use Operator as W;
         use Sign::{Signed, Unsigned};
-        use Type::{F32, F32x4, F64, F64x2, I8x16, I16x8, I32, I32x4, I64, I64x2, Void};
+        use Type::{F32, F32x4, F64, F64x2, I8x16, I16x8, I32, I32x4, I64, I64x2, Ref, Void};
         let (op, ty) = match *operator {
             W::Drop => {
                 self.pop(1);
@@ -137,8 +140,8 @@ impl Decoder<'_> {
             W::F32Const { value } => (Op::Const((value.bits() as i32).into()), F32),
             W::F64Const { value } => (Op::Const(value.bits() as i64), F64),
             W::V128Const { value } => (Op::VectorConst(*value.bytes()), Type::V128),
-            W::RefNull { .. } => (Op::Const(0), I64),
-            W::RefFunc { function_index } => (Op::FunctionRef(function_index), I64),
+            W::RefNull { .. } => (Op::Const(0), Ref),
+            W::RefFunc { function_index } => (Op::FunctionRef(function_index), Ref),
             W::I32Eqz | W::I64Eqz | W::RefIsNull => {
                 self.node(Op::Const(0), self.peek(1));
                 (Op::Compare(Relation::Eq), I32)
@@ -163,7 +166,7 @@ impl Decoder<'_> {
             W::MemoryFill { mem } => (Op::MemoryFill(mem), Void),
             W::MemoryInit { mem, data_index } => (Op::MemoryInit(mem, data_index), Void),
             W::DataDrop { data_index } => (Op::DataDrop(data_index), Void),
-            W::TableGet { table } => (Op::TableGet(table), I64),
+            W::TableGet { table } => (Op::TableGet(table), Ref),
             W::TableSet { table } => (Op::TableSet(table), Void),
             W::TableSize { table } => (Op::TableSize(table), self.module.slot_type(table)),
             W::TableGrow { table } => (Op::TableGrow(table), self.peek(1)),
@@ -220,7 +223,7 @@ impl Decoder<'_> {
 
     pub fn take_inputs(&mut self, op: Op, ty: Type, inputs: usize) -> Operation {
         let (first, offset, hint) = (self.pop(inputs), self.offset, self.frequency);
-        let inputs = inputs as u16;
+        let inputs = inputs as u32;
         Operation { op, ty, first, inputs, results: 0, offset, hint, is_tail_call: false }
     }
 
@@ -245,6 +248,11 @@ impl Decoder<'_> {
 
     pub fn assign(&mut self, to: Variable, from: Variable) {
         self.code.instructions.push(Instruction::Move { to, from });
+    }
+
+    /// Pushes the default value of a type.
+    pub fn push_zero(&mut self, ty: Type) {
+        self.node(if ty.is_vector() { Op::VectorConst([0; 16]) } else { Op::Const(0) }, ty);
     }
 
     /// Pushes a copy of the stack slot at `height`.

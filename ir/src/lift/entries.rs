@@ -108,7 +108,7 @@ impl Entries<'_> {
         op: Op,
         ty: Type,
         first: Variable,
-        inputs: u16,
+        inputs: u32,
         results: u16,
     ) -> &mut Operation {
         let offset = self.code.blocks[BlockId::ENTRY].preceding_offset;

@@ -11,8 +11,10 @@ mod decode;
 mod entries;
 mod instrument;
 mod memory;
+mod objects;
 mod operators;
 mod outline;
+mod references;
 mod relaxed;
 mod wide;
 
@@ -111,8 +113,8 @@ pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
 pub fn callee_type(module: &Module, op: Op) -> Option<&FuncType> {
     match op {
         Op::Call(function) | Op::CallGeneric(function) => Some(module.function_type(function)),
-        Op::CallIndirect(call) => Some(&module.types[call.type_index as usize]),
-        Op::CallAddress(type_index) => Some(&module.types[type_index as usize]),
+        Op::CallIndirect(call) => Some(module.signature(call.type_index)),
+        Op::CallAddress(type_index) => Some(module.signature(type_index)),
         _ => None,
     }
 }

@@ -8,7 +8,7 @@ use wasmparser::ExternalKind;
 use super::uses::Uses;
 use super::{ConstExpr, Module};
 
-/// Fills in each function's `call_sites`, `escapes`, `reachable` and `recursive`.
+/// Fills in each function's `call_sites`, `escapes`, `is_referenced`, `reachable` and `recursive`.
 pub(super) fn analyze(module: &mut Module, uses: &[Uses]) {
     let graph = call_graph(module, uses);
     let roots = escaping_functions(module);
@@ -16,6 +16,10 @@ pub(super) fn analyze(module: &mut Module, uses: &[Uses]) {
 
     for &callee in uses.iter().flat_map(|body| &body.callees) {
         functions[callee as usize].call_sites += 1;
+    }
+
+    for &function in uses.iter().flat_map(|body| &body.referenced_functions) {
+        functions[function as usize].is_referenced = true;
     }
 
     let mut search = Dfs::empty(&graph);
@@ -58,6 +62,7 @@ fn escaping_functions(module: &Module) -> Vec<u32> {
     let exports = module.exports.iter().filter(|export| export.kind == ExternalKind::Func);
     let items = module.element_segments.iter().flat_map(|segment| &segment.items);
     let initializers = module.globals.iter().flat_map(|global| &global.initializer);
-    let referenced = items.chain(initializers).flat_map(ConstExpr::functions);
+    let fillers = module.tables.iter().flat_map(|table| &table.initializer);
+    let referenced = items.chain(initializers).chain(fillers).flat_map(ConstExpr::functions);
     exports.map(|export| export.index).chain(module.start).chain(referenced).collect()
 }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 use wasmparser::Operator;
 
-use super::ModuleError;
+use super::{Global, ModuleError};
 
 /// One instruction of a [`ConstExpr`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum ConstOp {
     Null,
     /// A reference to a function.
     Function(u32),
-    /// The value of an imported global.
+    /// The value of an immutable global.
     Global(u32),
     /// `i32.add`
     I32Add,
@@ -28,6 +28,18 @@ pub enum ConstOp {
     I64Sub,
     /// `i64.mul`
     I64Mul,
+    /// `ref.i31`
+    I31,
+    /// `struct.new`
+    Struct(u32),
+    /// `struct.new_default`
+    DefaultStruct(u32),
+    /// `array.new`
+    Array(u32),
+    /// `array.new_default`
+    DefaultArray(u32),
+    /// `array.new_fixed`
+    FixedArray(u32, u32),
 }
 
 /// An expression that instantiation evaluates.
@@ -58,6 +70,19 @@ impl ConstExpr {
                 Operator::I64Add => ConstOp::I64Add,
                 Operator::I64Sub => ConstOp::I64Sub,
                 Operator::I64Mul => ConstOp::I64Mul,
+                Operator::RefI31 => ConstOp::I31,
+                Operator::StructNew { struct_type_index } => ConstOp::Struct(struct_type_index),
+                Operator::StructNewDefault { struct_type_index } => {
+                    ConstOp::DefaultStruct(struct_type_index)
+                }
+                Operator::ArrayNew { array_type_index } => ConstOp::Array(array_type_index),
+                Operator::ArrayNewDefault { array_type_index } => {
+                    ConstOp::DefaultArray(array_type_index)
+                }
+                Operator::ArrayNewFixed { array_type_index, array_size } => {
+                    ConstOp::FixedArray(array_type_index, array_size)
+                }
+                Operator::AnyConvertExtern | Operator::ExternConvertAny => continue,
                 Operator::End => break,
                 other => unreachable!("validation let {other:?} be a constant at {offset:#x}"),
             });
@@ -71,7 +96,7 @@ impl ConstExpr {
     }
 
     /// The bits of the value, zero-extended, unless it is a reference or depends on an import.
-    pub fn bits(&self) -> Option<u128> {
+    pub(super) fn bits(&self, globals: &[Global]) -> Option<u128> {
         let mut stack = SmallVec::<[u128; 2]>::new();
         for &op in self.ops() {
             let mut apply = |operation: fn(u64, u64) -> u64, width: u32| {
@@ -80,13 +105,14 @@ impl ConstExpr {
             };
             let value = match op {
                 ConstOp::Bits(bits) => bits,
-                ConstOp::Null | ConstOp::Function(_) | ConstOp::Global(_) => return None,
+                ConstOp::Global(index) => globals.get(index as usize)?.constant?,
                 ConstOp::I32Add => apply(u64::wrapping_add, 32)?,
                 ConstOp::I32Sub => apply(u64::wrapping_sub, 32)?,
                 ConstOp::I32Mul => apply(u64::wrapping_mul, 32)?,
                 ConstOp::I64Add => apply(u64::wrapping_add, 64)?,
                 ConstOp::I64Sub => apply(u64::wrapping_sub, 64)?,
                 ConstOp::I64Mul => apply(u64::wrapping_mul, 64)?,
+                _ => return None,
             };
             stack.push(value);
         }

@@ -1,9 +1,10 @@
 //! Finds the globals and tables whose contents never change.
 
-use wasmparser::{ExternalKind, RefType};
+use wasmparser::{CompositeInnerType, ExternalKind, RefType};
 
 use super::uses::Uses;
-use super::{ConstExpr, ConstOp, Module, SegmentMode};
+use super::{ConstExpr, ConstOp, Global, Module, SegmentMode, Table};
+use crate::Class;
 
 /// How many slots a constant table may have beyond the items of its segments. Toolchains leave up
 /// to a few thousand empty; the limit keeps a huge declared size from costing any memory.
@@ -12,9 +13,11 @@ const MAX_EMPTY_SLOTS: u64 = 1 << 14;
 pub(super) fn find_constant_globals(module: &mut Module, uses: &[Uses]) {
     let set = uses.iter().flat_map(|body| &body.set_globals);
     let exposed = exposed(module, ExternalKind::Global, module.globals.len(), set);
-    for (global, exposed) in module.globals.iter_mut().zip(exposed) {
-        if !(global.ty.mutable && exposed) {
-            global.constant = global.initializer.as_ref().and_then(ConstExpr::bits);
+    for (index, exposed) in exposed.into_iter().enumerate() {
+        let Global { ty, initializer, .. } = &module.globals[index];
+        if !(ty.mutable && exposed) {
+            module.globals[index].constant =
+                initializer.as_ref().and_then(|it| it.bits(&module.globals));
         }
     }
 }
@@ -28,15 +31,19 @@ pub(super) fn find_constant_tables(module: &mut Module, uses: &[Uses]) {
             segments[*target as usize].push((offset, segment.items.as_slice()));
         }
     }
-    for ((table, exposed), segments) in module.tables.iter_mut().zip(exposed).zip(segments) {
-        if !table.imported
-            && !exposed
-            && !table.ty.table64
-            && table.ty.element_type == RefType::FUNCREF
-        {
-            table.constant = fill_table(table.ty.initial, &segments);
-        }
-    }
+    let contents = |((table, exposed), segments): ((&Table, bool), Vec<_>)| {
+        let holds_functions = match module.class(table.ty.element_type.heap_type()) {
+            Some(Class::Defined(ty)) => matches!(
+                module.types[ty as usize].composite_type.inner,
+                CompositeInnerType::Func(_)
+            ),
+            _ => table.ty.element_type.nullable() == RefType::FUNCREF,
+        };
+        let is_closed = !table.imported && !exposed && !table.ty.table64;
+        (is_closed && holds_functions).then(|| fill_table(module, table, &segments))?
+    };
+    let contents: Vec<_> = module.tables.iter().zip(exposed).zip(segments).map(contents).collect();
+    module.tables.iter_mut().zip(contents).for_each(|(table, contents)| table.constant = contents);
 }
 
 /// For each of the `count` items of one kind, whether it is exported or among `used`.
@@ -56,22 +63,33 @@ fn exposed<'a>(
 
 /// Applies segments, each an offset and its items, as instantiation would. Gives up if that would
 /// trap or depends on an import.
-fn fill_table(size: u64, segments: &[(&ConstExpr, &[ConstExpr])]) -> Option<Box<[Option<u32>]>> {
+fn fill_table(
+    module: &Module,
+    table: &Table,
+    segments: &[(&ConstExpr, &[ConstExpr])],
+) -> Option<Box<[Option<u32>]>> {
+    let size = table.ty.initial;
     let item_count: usize = segments.iter().map(|(_, items)| items.len()).sum();
     if size > item_count as u64 + MAX_EMPTY_SLOTS {
         return None;
     }
-    let mut table = vec![None; size as usize];
+    let filler = table.initializer.as_ref().map_or(Some(None), |it| entry(module, it))?;
+    let mut table = vec![filler; size as usize];
     for (offset, items) in segments {
-        let start = usize::try_from(offset.bits()?).ok()?;
+        let start = usize::try_from(offset.bits(&module.globals)?).ok()?;
         let slots = table.get_mut(start..)?.get_mut(..items.len())?;
         for (slot, item) in slots.iter_mut().zip(*items) {
-            *slot = match item.ops() {
-                [ConstOp::Function(index)] => Some(*index),
-                [ConstOp::Null] => None,
-                _ => return None,
-            };
+            *slot = entry(module, item)?;
         }
     }
     Some(table.into())
+}
+
+/// The function or null that `item` stands for, unless that or its type is unknown.
+fn entry(module: &Module, item: &ConstExpr) -> Option<Option<u32>> {
+    match *item.ops() {
+        [ConstOp::Function(index)] => module.has_exact_type(index).then_some(Some(index)),
+        [ConstOp::Null] => Some(None),
+        _ => None,
+    }
 }

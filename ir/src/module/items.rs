@@ -40,6 +40,8 @@ pub struct Function {
     /// Whether anything but a direct call can reach it: it is exported, is the start function, or
     /// a reference to it can be made.
     pub escapes: bool,
+    /// Whether code makes a reference to it.
+    pub is_referenced: bool,
     pub(super) reachable: bool,
     pub(super) recursive: bool,
     pub(super) name: Option<Box<str>>,
@@ -74,6 +76,8 @@ pub struct Table {
     pub ty: TableType,
     /// Whether it is imported.
     pub imported: bool,
+    /// The first value of its elements, unless that is null or it is imported.
+    pub initializer: Option<ConstExpr>,
     pub(super) constant: Option<Box<[Option<u32>]>>,
 }
 

@@ -8,6 +8,7 @@ mod items;
 mod sections;
 #[cfg(test)]
 mod tests;
+mod types;
 mod uses;
 mod validate;
 
@@ -17,7 +18,8 @@ pub use items::{
     DataSegment, ElementSegment, Export, Function, Global, Import, Memory, SegmentMode, Table,
 };
 
-use wasmparser::{BinaryReader, FuncType, FunctionBody};
+pub use types::storage_bytes;
+use wasmparser::{BinaryReader, FuncType, FunctionBody, SubType};
 
 use crate::Type;
 use crate::hints::Hints;
@@ -26,8 +28,10 @@ use crate::profile::{CounterLayout, TooManyCounters};
 /// A valid module and its bytes. Index spaces are whole: imported items come first.
 #[derive(Clone, Default)]
 pub struct Module {
-    /// The function types.
-    pub types: Vec<FuncType>,
+    /// The types.
+    pub types: Vec<SubType>,
+    /// How many of the types, one after another, are in each recursion group.
+    pub recursion_groups: Vec<u32>,
     /// The imports, in the module's order.
     pub imports: Vec<Import>,
     /// The functions.
@@ -52,7 +56,7 @@ pub struct Module {
     pub hints: Hints,
     /// What was ignored while reading the module.
     pub warnings: Vec<Warning>,
-    canonical_types: Vec<u32>,
+    hierarchy: types::Hierarchy,
     counters: Option<CounterLayout>,
     bytes: Vec<u8>,
 }
@@ -60,9 +64,10 @@ pub struct Module {
 impl Module {
     /// Validates and reads a module in the binary format.
     pub fn parse(bytes: Vec<u8>) -> Result<Self, ModuleError> {
-        let uses = validate::validate(&bytes)?;
+        let validate::Findings { uses, canonical_types } = validate::validate(&bytes)?;
         let mut module = sections::read(&bytes)?;
         module.bytes = bytes;
+        module.hierarchy = types::Hierarchy::new(&module.types, &canonical_types);
         calls::analyze(&mut module, &uses);
         constants::find_constant_globals(&mut module, &uses);
         constants::find_constant_tables(&mut module, &uses);
@@ -89,14 +94,9 @@ impl Module {
         &self.bytes
     }
 
-    /// The lowest index of a type equal to this one.
-    pub fn canonical_type(&self, type_index: u32) -> u32 {
-        self.canonical_types[type_index as usize]
-    }
-
     /// A function's type.
     pub fn function_type(&self, index: u32) -> &FuncType {
-        &self.types[self.functions[index as usize].type_index as usize]
+        self.signature(self.functions[index as usize].type_index)
     }
 
     /// The type of a memory's addresses.

@@ -1,11 +1,10 @@
 //! Reads the sections of a module that has passed validation.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use wasmparser::{
-    CustomSectionReader, DataKind, ElementItems, ElementKind, ExternalKind, FuncType, KnownCustom,
-    Name, NameSectionReader, Naming, Parser, Payload, TypeRef,
+    CustomSectionReader, DataKind, ElementItems, ElementKind, ExternalKind, KnownCustom, Name,
+    NameSectionReader, Naming, Parser, Payload, TableInit, TypeRef,
 };
 
 use super::validate::SUPPORTED;
@@ -38,7 +37,11 @@ impl<'a> SectionReader<'a> {
         let module = &mut self.module;
         match payload {
             Payload::TypeSection(types) => {
-                module.types = types.into_iter_err_on_gc_types().collect::<Result<_, _>>()?;
+                for group in types {
+                    let types = group?.into_types();
+                    module.recursion_groups.push(types.len() as u32);
+                    module.types.extend(types);
+                }
             }
             Payload::ImportSection(imports) => {
                 for import in imports.into_imports() {
@@ -53,7 +56,12 @@ impl<'a> SectionReader<'a> {
             }
             Payload::TableSection(tables) => {
                 for table in tables {
-                    module.tables.push(Table { ty: table?.ty, imported: false, constant: None });
+                    let wasmparser::Table { ty, init } = table?;
+                    let initializer = match init {
+                        TableInit::RefNull => None,
+                        TableInit::Expr(expr) => Some(ConstExpr::read(&expr)?),
+                    };
+                    module.tables.push(Table { ty, imported: false, initializer, constant: None });
                 }
             }
             Payload::MemorySection(memories) => {
@@ -106,7 +114,9 @@ impl<'a> SectionReader<'a> {
                 module.imported_functions += 1;
                 self.import_names.push(import.name);
             }
-            TypeRef::Table(ty) => module.tables.push(Table { ty, imported: true, constant: None }),
+            TypeRef::Table(ty) => {
+                module.tables.push(Table { ty, imported: true, initializer: None, constant: None })
+            }
             TypeRef::Memory(ty) => module.memories.push(Memory { ty, imported: true }),
             TypeRef::Global(ty) => {
                 let global = Global { ty, imported: true, initializer: None, constant: None };
@@ -132,7 +142,6 @@ impl<'a> SectionReader<'a> {
 
     fn finish(self) -> Module {
         let mut module = self.module;
-        module.canonical_types = canonical_types(&module.types);
 
         let debug = self.debug_names.iter().map(|naming| (naming.index, naming.name));
         let exports = module.exports.iter().filter(|export| export.kind == ExternalKind::Func);
@@ -185,9 +194,4 @@ fn function_names(section: NameSectionReader<'_>) -> wasmparser::Result<Vec<Nami
         }
     }
     Ok(Vec::new())
-}
-
-fn canonical_types(types: &[FuncType]) -> Vec<u32> {
-    let mut first = HashMap::new();
-    (0..).zip(types).map(|(index, ty)| *first.entry(ty).or_insert(index)).collect()
 }

@@ -162,8 +162,6 @@ fn names_unsupported_features() {
     for (text, expected) in [
         ("(module (tag) (func throw 0))", "exceptions"),
         ("(module (func try catch_all end))", "legacy exceptions"),
-        ("(module (type (func)) (func (param (ref 0))))", "typed function references"),
-        ("(module (type (struct)) (func (param (ref 0))))", "GC"),
         ("(module (memory 1 1 shared))", "threads"),
         ("(component)", "components"),
     ] {

@@ -6,11 +6,10 @@ use wasmparser::{
 };
 
 /// The items that one body names, once per instruction.
-///
-/// `ref.func` is absent because it may only name a function that is referred to outside the code.
 #[derive(Default)]
 pub(super) struct Uses {
     pub callees: Vec<u32>,
+    pub referenced_functions: Vec<u32>,
     pub set_globals: Vec<u32>,
     /// Tables used by any instruction but an indirect call.
     pub touched_tables: Vec<u32>,
@@ -44,6 +43,7 @@ struct Recorder<'u, V> {
 macro_rules! record {
     ($uses:expr, Call $function:ident) => { $uses.callees.push($function) };
     ($uses:expr, ReturnCall $function:ident) => { $uses.callees.push($function) };
+    ($uses:expr, RefFunc $function:ident) => { $uses.referenced_functions.push($function) };
     ($uses:expr, GlobalSet $global:ident) => { $uses.set_globals.push($global) };
     ($uses:expr, TableGet $table:ident) => { $uses.touched_tables.push($table) };
     ($uses:expr, TableSet $table:ident) => { $uses.touched_tables.push($table) };

@@ -1,6 +1,8 @@
 //! Validation, and the diagnosis of modules that fail it.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use wasmparser::types::TypesRef;
 use wasmparser::{
     Chunk, Encoding, FuncToValidate, FuncValidatorAllocations, FunctionBody, Parser, Payload,
     ValidPayload, Validator, ValidatorResources, WasmFeatures,
@@ -17,16 +19,16 @@ pub(super) const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
     .union(WasmFeatures::RELAXED_SIMD)
     .union(WasmFeatures::WIDE_ARITHMETIC)
     .union(WasmFeatures::CUSTOM_PAGE_SIZES)
-    .union(WasmFeatures::MEMORY64);
+    .union(WasmFeatures::MEMORY64)
+    .union(WasmFeatures::FUNCTION_REFERENCES)
+    .union(WasmFeatures::GC);
 
 /// The features that Sealift can only name. Each comes after those it builds on, since a module is
 /// said to need the last one that it cannot do without.
-const UNSUPPORTED: [(WasmFeatures, &str); 6] = [
+const UNSUPPORTED: [(WasmFeatures, &str); 4] = [
     (WasmFeatures::COMPACT_IMPORTS, "compact imports"),
-    (WasmFeatures::FUNCTION_REFERENCES, "typed function references"),
     (WasmFeatures::EXCEPTIONS, "exceptions"),
     (WasmFeatures::LEGACY_EXCEPTIONS, "legacy exceptions"),
-    (WasmFeatures::GC, "GC"),
     (WasmFeatures::THREADS, "threads"),
 ];
 
@@ -34,8 +36,16 @@ const MAGIC: &[u8] = b"\0asm";
 
 type PendingBody<'a> = (FuncToValidate<ValidatorResources>, FunctionBody<'a>);
 
-/// Checks a whole module, and returns what each defined function uses.
-pub(super) fn validate(bytes: &[u8]) -> Result<Vec<Uses>, ModuleError> {
+/// What validation finds out on its way.
+pub(super) struct Findings {
+    /// What each defined function uses.
+    pub uses: Vec<Uses>,
+    /// For each type, the lowest index of an equal one.
+    pub canonical_types: Vec<u32>,
+}
+
+/// Checks a whole module.
+pub(super) fn validate(bytes: &[u8]) -> Result<Findings, ModuleError> {
     if bytes.is_empty() || !(bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)) {
         return Err(ModuleError::NotWebAssembly);
     }
@@ -65,7 +75,7 @@ fn diagnose(bytes: &[u8], mut error: ModuleError) -> ModuleError {
 }
 
 /// Of several errors, reports the one with the lowest offset.
-fn validate_with(features: WasmFeatures, bytes: &[u8]) -> Result<Vec<Uses>, ModuleError> {
+fn validate_with(features: WasmFeatures, bytes: &[u8]) -> Result<Findings, ModuleError> {
     let mut bodies = Vec::new();
     let sections = validate_sections(features, bytes, &mut bodies);
     let results: Vec<_> = bodies
@@ -79,15 +89,15 @@ fn validate_with(features: WasmFeatures, bytes: &[u8]) -> Result<Vec<Uses>, Modu
         .collect();
     // Every body that was found lies before the point at which the sections went wrong.
     let uses = results.into_iter().collect::<Result<_, _>>()?;
-    sections.map(|()| uses)
+    sections.map(|canonical_types| Findings { uses, canonical_types })
 }
 
-/// Checks everything but the function bodies, which it collects.
+/// Checks everything but the function bodies, which it collects. Gives the canonical types.
 fn validate_sections<'a>(
     features: WasmFeatures,
     bytes: &'a [u8],
     bodies: &mut Vec<PendingBody<'a>>,
-) -> Result<(), ModuleError> {
+) -> Result<Vec<u32>, ModuleError> {
     let length = bytes.len() as u64;
     let mut validator = Validator::new_with_features(features);
     let mut parser = Parser::new(0);
@@ -111,8 +121,14 @@ fn validate_sections<'a>(
         }
         match validator.payload(&payload)? {
             ValidPayload::Func(function, body) => bodies.push((function, body)),
-            ValidPayload::End(_) => return Ok(()),
+            ValidPayload::End(types) => return Ok(canonical_types(types.as_ref())),
             ValidPayload::Ok | ValidPayload::Parser(_) => {}
         }
     }
+}
+
+fn canonical_types(types: TypesRef<'_>) -> Vec<u32> {
+    let mut first = FxHashMap::default();
+    let canonical = |index| *first.entry(types.core_type_at_in_module(index)).or_insert(index);
+    (0..types.core_type_count_in_module()).map(canonical).collect()
 }

@@ -20,6 +20,9 @@ impl Stamp {
     /// Nothing is known.
     pub const ANY: Self = Self { min: i64::MIN, max: i64::MAX, must_be_set: 0, may_be_set: -1 };
 
+    /// A reference to an object or a function.
+    pub const ADDRESS: Self = Self { min: 1, max: i64::MAX, must_be_set: 0, may_be_set: i64::MAX };
+
     /// Every value of a type.
     pub fn any(ty: Type) -> Self {
         match ty {

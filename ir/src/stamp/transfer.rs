@@ -3,7 +3,7 @@
 //! Constant inputs give a constant stamp, so this is also where integer constants fold.
 
 use super::Stamp;
-use crate::{Op, Sign, Type};
+use crate::{Element, Field, Op, Sign, Type};
 
 impl Stamp {
     /// The stamp of a node's value, where `input` gives those of its inputs by index.
@@ -30,6 +30,16 @@ impl Stamp {
             Op::Extend(Sign::Signed) => input(0),
             Op::Extend(Sign::Unsigned) => input(0).zero_extended(Type::I32),
             Op::Load(access) => narrow(ty, u32::from(access.bytes) * 8, access.sign),
+            Op::FieldGet(Field { bytes, sign, .. })
+            | Op::ElementGet(Element { bytes, sign, .. }) => narrow(ty, u32::from(bytes) * 8, sign),
+            Op::ArrayLength => Self::range(0, i32::MAX.into()),
+            Op::FunctionRef(_)
+            | Op::NewStruct(_)
+            | Op::NewArray(_)
+            | Op::NewFixedArray(..)
+            | Op::Claim => Self::ADDRESS,
+            Op::I31 => Self::range(i32::MIN.into(), -1),
+            Op::IsInstance(_) => Self::range(0, (input(0).max > 0).into()),
             Op::ExtractLane(lanes, _, sign) => narrow(ty, lanes.bits(), sign),
             Op::Bitmask(lanes) => narrow(ty, 128 / lanes.bits(), Sign::Unsigned),
             Op::Remainder(Sign::Unsigned) if input(1).min > 0 => Self::range(0, input(1).max - 1),

@@ -31,7 +31,7 @@ impl Emitter<'_> {
         if self.environment.placement == Placement::Relative {
             arguments.insert(0, self.value(context));
         }
-        let ty = &self.environment.module.types[type_index as usize];
+        let ty = self.environment.module.signature(type_index);
         let signature = self.builder.import_signature(self.environment.signature(ty));
         let code = self.value(code);
         if self.graph.role(node).ends_block() {

@@ -130,5 +130,13 @@ fn trap_code(cause: TrapCause) -> TrapCode {
         TrapCause::UndefinedElement => TrapKind::UndefinedElement,
         TrapCause::UninitializedElement => TrapKind::UninitializedElement,
         TrapCause::IndirectCallTypeMismatch => TrapKind::IndirectCallTypeMismatch,
+        TrapCause::NullReference => TrapKind::NullReference,
+        TrapCause::NullFunction => TrapKind::NullFunction,
+        TrapCause::NullStruct => TrapKind::NullStruct,
+        TrapCause::NullArray => TrapKind::NullArray,
+        TrapCause::NullI31 => TrapKind::NullI31,
+        TrapCause::CastFailure => TrapKind::CastFailure,
+        TrapCause::ArrayOutOfBounds => TrapKind::ArrayOutOfBounds,
+        TrapCause::HeapExhausted => TrapKind::HeapExhausted,
     })
 }

@@ -10,7 +10,16 @@ use crate::POINTER;
 /// Guest accesses may be unaligned, and the guard pages make them trap.
 const GUEST: MemFlagsData = MemFlagsData::new().with_endianness(ir::Endianness::Little);
 /// The runtime's data is always there, but the values in a stored frame are not aligned.
-const TRUSTED: MemFlagsData = MemFlagsData::new().with_notrap();
+pub(super) const TRUSTED: MemFlagsData = MemFlagsData::new().with_notrap();
+
+/// Some bytes in the host's memory.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub address: Value,
+    pub offset: i32,
+    pub bytes: u8,
+    pub flags: MemFlagsData,
+}
 
 impl Emitter<'_> {
     fn starts_at_context(&self, memory: u32) -> bool {
@@ -54,28 +63,42 @@ impl Emitter<'_> {
 
     pub(super) fn load(&mut self, node: NodeId, access: Access) -> Value {
         let (address, offset) = self.address(self.graph.inputs(node)[0], access);
-        let is_widened = access.sign == Sign::Unsigned && self.uses.is_widened(node);
+        self.load_from(
+            node,
+            Place { address, offset, bytes: access.bytes, flags: GUEST },
+            access.sign,
+        )
+    }
+
+    pub(super) fn load_from(&mut self, node: NodeId, place: Place, sign: Sign) -> Value {
+        let Place { address, offset, bytes, flags } = place;
+        let is_widened = sign == Sign::Unsigned && self.uses.is_widened(node);
         let ty = if is_widened { types::I64 } else { clif_type(self.graph.ty(node)) };
         let ins = self.builder.ins();
-        match (access.bytes, access.sign) {
-            (bytes, _) if u32::from(bytes) == ty.bytes() => ins.load(ty, GUEST, address, offset),
+        match (bytes, sign) {
+            (bytes, _) if u32::from(bytes) == ty.bytes() => ins.load(ty, flags, address, offset),
             (bytes, _) if ty.is_vector() => {
                 let lanes = if bytes == 4 { types::F32X4 } else { types::F64X2 };
-                let scalar = ins.load(lanes.lane_type(), GUEST, address, offset);
+                let scalar = ins.load(lanes.lane_type(), flags, address, offset);
                 self.builder.ins().scalar_to_vector(lanes, scalar)
             }
-            (1, Sign::Signed) => ins.sload8(ty, GUEST, address, offset),
-            (1, Sign::Unsigned) => ins.uload8(ty, GUEST, address, offset),
-            (2, Sign::Signed) => ins.sload16(ty, GUEST, address, offset),
-            (2, Sign::Unsigned) => ins.uload16(ty, GUEST, address, offset),
-            (_, Sign::Signed) => ins.sload32(GUEST, address, offset),
-            (_, Sign::Unsigned) => ins.uload32(GUEST, address, offset),
+            (1, Sign::Signed) => ins.sload8(ty, flags, address, offset),
+            (1, Sign::Unsigned) => ins.uload8(ty, flags, address, offset),
+            (2, Sign::Signed) => ins.sload16(ty, flags, address, offset),
+            (2, Sign::Unsigned) => ins.uload16(ty, flags, address, offset),
+            (_, Sign::Signed) => ins.sload32(flags, address, offset),
+            (_, Sign::Unsigned) => ins.uload32(flags, address, offset),
         }
     }
 
     pub(super) fn store(&mut self, node: NodeId, access: Access) {
         let [address, stored] = self.graph.operands(node);
         let (address, offset) = self.address(address, access);
+        self.store_to(Place { address, offset, bytes: access.bytes, flags: GUEST }, stored);
+    }
+
+    pub(super) fn store_to(&mut self, place: Place, stored: NodeId) {
+        let Place { address, offset, bytes, flags } = place;
         let ty = self.graph.ty(stored);
         // A float's bits make a shorter immediate than the float does.
         let value = match (ty, self.graph.as_const(stored)) {
@@ -86,11 +109,11 @@ impl Emitter<'_> {
             _ => self.value(stored),
         };
         let ins = self.builder.ins();
-        match access.bytes {
-            bytes if bytes == ty.bytes() => ins.store(GUEST, value, address, offset),
-            1 => ins.istore8(GUEST, value, address, offset),
-            2 => ins.istore16(GUEST, value, address, offset),
-            _ => ins.istore32(GUEST, value, address, offset),
+        match bytes {
+            bytes if bytes == ty.bytes() => ins.store(flags, value, address, offset),
+            1 => ins.istore8(flags, value, address, offset),
+            2 => ins.istore16(flags, value, address, offset),
+            _ => ins.istore32(flags, value, address, offset),
         };
     }
 

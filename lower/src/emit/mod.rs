@@ -7,6 +7,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod memory;
+mod objects;
 mod uses;
 mod vector;
 mod wide;
@@ -41,6 +42,7 @@ struct Emitter<'a> {
     shadowed: Vec<(BlockId, NodeId, Forms)>,
     memory_bases: FxHashMap<u32, Value>,
     functions: FxHashMap<(u32, Body), ir::FuncRef>,
+    has_roots: bool,
     halves: wide::Halves<'a>,
 }
 
@@ -64,6 +66,7 @@ pub(crate) fn emit(
         shadowed: Vec::new(),
         memory_bases: FxHashMap::default(),
         functions: FxHashMap::default(),
+        has_roots: false,
         halves: FxHashMap::default(),
     };
     emitter.forms.resize(graph.node_count());
@@ -77,13 +80,17 @@ pub(crate) fn emit(
             emitter.node(node, block);
         }
     }
+    if emitter.has_roots {
+        emitter.builder.seal_all_blocks();
+        emitter.builder.finalize(environment.frontend_config());
+    }
 }
 
 fn clif_type(ty: Type) -> ir::Type {
     match ty {
         Type::Void => types::INVALID,
         Type::I32 => types::I32,
-        Type::I64 => types::I64,
+        Type::I64 | Type::Ref => types::I64,
         Type::F32 => types::F32,
         Type::F64 => types::F64,
         Type::I8x16 => types::I8X16,
@@ -127,7 +134,12 @@ impl Emitter<'_> {
             Op::CallGeneric(function) => return self.call(node, function, Body::Generic),
             Op::CallAddress(type_index) => return self.call_address(node, type_index),
             Op::Count(counter) => return self.count(counter),
+            Op::FieldSet(_) | Op::ElementSet(_) | Op::Initialize(..) => {
+                return self.write_object(node);
+            }
             Op::Checkpoint => return,
+            Op::FieldGet(_) | Op::ElementGet(_) | Op::ArrayLength => self.read_object(node),
+            Op::Claim | Op::AddressOf => self.same_bits(node),
             Op::Load(access) => self.load(node, access),
             Op::GlobalGet(index) => self.global_get(node, index),
             Op::ReadField(offset) => self.read_field(node, offset),
@@ -141,6 +153,12 @@ impl Emitter<'_> {
         match self.graph.op(node) {
             Op::Context => self.context(),
             Op::Mul128(half, _) | Op::Add128(half) | Op::Sub128(half) => self.half(node, half),
+            Op::FunctionRef(index) => {
+                self.context_address(self.environment.layout.function_record(index))
+            }
+            Op::I31 => self.i31(node),
+            Op::TypeId => self.type_id(node),
+            Op::ReadConstant(offset) => self.read_field(node, offset),
             Op::MemoryBase(memory) => self.memory_base(memory),
             Op::TableAddress(table) => {
                 Symbol::ConstantTable(table).address(&mut self.builder.cursor())
@@ -158,6 +176,10 @@ impl Emitter<'_> {
 
     /// Records a node's value. For an `i32` that may also be its extension with zeros.
     fn define(&mut self, node: NodeId, value: Value) {
+        if self.graph.ty(node) == Type::Ref && self.may_move(node) {
+            self.builder.declare_value_needs_stack_map(value);
+            self.has_roots = true;
+        }
         let is_wide = self.type_of(value) == types::I64;
         let (plain, wide) = match self.graph.ty(node) {
             Type::I32 if is_wide => (self.builder.ins().ireduce(types::I32, value), Some(value)),

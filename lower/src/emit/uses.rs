@@ -22,6 +22,10 @@ impl Uses {
                     wanted_wide.extend(Some(inputs[0]).filter(|&it| graph.ty(it) == Type::I32));
                     Some(access.memory)
                 }
+                Op::ElementGet(_) | Op::ElementSet(_) => {
+                    wanted_wide.push(inputs[1]);
+                    None
+                }
                 Op::MemoryBase(memory) => Some(memory),
                 Op::Extend(Sign::Unsigned) => {
                     wanted_wide.push(inputs[0]);

@@ -2,23 +2,29 @@
 
 use std::mem::offset_of;
 
-use sealift_ir::{IndirectCall, NodeId, Nodes, Op, Probability, Relation, Sign, TrapCause, Type};
-use sealift_runtime::abi::{Builtin, ContextLayout, FunctionRecord};
+use sealift_ir::{
+    Class, IndirectCall, NodeId, Nodes, Op, Probability, Relation, Sign, TrapCause, Type,
+};
+use sealift_runtime::abi::{Builtin, FunctionRecord};
 
 use super::Snippet;
-use crate::ConstantTableEntry;
+use crate::{ConstantTableEntry, casts};
 
 impl Snippet<'_> {
     pub(super) fn call_indirect(&mut self, call: IndirectCall) -> Nodes {
         let mut inputs = Nodes::from_slice(self.graph.parameters());
         let slot = inputs.pop().expect("the slot follows the arguments");
         let module = self.environment.module;
-        inputs.extend(match module.constant_table(call.table) {
-            Some(entries) => self.constant_target(call, slot, entries.len()),
-            None => self.target(call, slot),
-        });
+        inputs.extend(
+            match call.table.and_then(|table| Some((table, module.constant_table(table)?))) {
+                Some((table, entries)) => {
+                    self.constant_target(table, call.type_index, slot, entries.len())
+                }
+                None => self.target(call, slot),
+            },
+        );
         let node = self.graph.append(Op::CallAddress(call.type_index), Type::Void, &inputs);
-        let results = (0..).zip(module.types[call.type_index as usize].results());
+        let results = (0..).zip(module.signature(call.type_index).results());
         results.map(|(index, &ty)| self.graph.pin(Op::Result(index), ty.into(), &[node])).collect()
     }
 
@@ -66,8 +72,11 @@ impl Snippet<'_> {
         }
     }
 
-    /// The [`FunctionRecord`] in a slot of a table that is not constant.
-    pub(super) fn callee_record(&mut self, table: u32, slot: NodeId) -> NodeId {
+    /// The [`FunctionRecord`] in a slot of a table that is not constant, or of a reference.
+    pub(super) fn callee_record(&mut self, table: Option<u32>, slot: NodeId) -> NodeId {
+        let Some(table) = table else {
+            return self.graph.append(Op::AddressOf, Type::I64, &[slot]);
+        };
         let slot = self.table_slot(table, slot, TrapCause::UndefinedElement);
         let record = self.read(Type::I64, slot, 0);
         self.trap_if_zero(record, TrapCause::UninitializedElement);
@@ -77,28 +86,35 @@ impl Snippet<'_> {
     /// The context and code of the function in a table's slot.
     fn target(&mut self, call: IndirectCall, slot: NodeId) -> [NodeId; 2] {
         let record = self.callee_record(call.table, slot);
-        let type_ids = self.context_field(ContextLayout::TYPE_IDS);
-        let expected = self.read(Type::I32, type_ids, call.type_index as usize * size_of::<u32>());
-        let actual = self.read(Type::I32, record, offset_of!(FunctionRecord, type_id));
-        let differs = self.graph.compare(Relation::Ne, expected, actual);
-        self.trap_if(differs, TrapCause::IndirectCallTypeMismatch);
+        if call.table.is_some() {
+            let actual = self.read(Type::I32, record, offset_of!(FunctionRecord, type_id));
+            let fits = self.ids().is_in(actual, Class::Defined(call.type_index));
+            self.trap_if_zero(fits, TrapCause::IndirectCallTypeMismatch);
+        }
         [offset_of!(FunctionRecord, context), offset_of!(FunctionRecord, code)]
             .map(|field| self.read(Type::I64, record, field))
     }
 
     /// The same for a constant table. A slot past the end is clamped to the null entry there, so
     /// one test of the type covers all three traps, and only a failure tells them apart.
-    fn constant_target(&mut self, call: IndirectCall, slot: NodeId, length: usize) -> [NodeId; 2] {
+    fn constant_target(
+        &mut self,
+        table: u32,
+        type_index: u32,
+        slot: NodeId,
+        length: usize,
+    ) -> [NodeId; 2] {
         let length = self.graph.constant(Type::I32, length as i64);
         let overruns = self.graph.compare(Relation::GeU, slot, length);
         let clamped = self.graph.value(Op::SafeSelect, Type::I32, &[length, slot, overruns]);
         let index = self.widen(clamped);
-        let table = self.graph.value(Op::TableAddress(call.table), Type::I64, &[]);
+        let table = self.graph.value(Op::TableAddress(table), Type::I64, &[]);
         let offset = self.graph.binary_const(Op::Mul, index, ConstantTableEntry::SIZE.into());
         let entry = self.graph.binary(Op::Add, table, offset);
         let actual = self.read(Type::I32, entry, ConstantTableEntry::TYPE as usize);
-        let expected = ConstantTableEntry::type_tag(self.environment.module, call.type_index);
-        let differs = self.graph.compare_const(Relation::Ne, actual, expected.into());
+        let expected = self.environment.module.type_numbers(Class::Defined(type_index));
+        let fits = casts::is_among(&mut self.graph, actual, expected);
+        let differs = self.graph.negate(fits);
 
         let [fails, succeeds] = self.graph.branch(differs, Probability::NEVER);
         self.graph.move_after(fails);

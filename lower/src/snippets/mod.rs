@@ -3,6 +3,7 @@
 mod builder;
 mod calls;
 mod memories;
+mod objects;
 mod profile;
 mod states;
 mod tables;
@@ -53,7 +54,14 @@ fn build(op: Op, mut snippet: Snippet<'_>) -> Template {
         Op::TableCopy(to, from) => snippet.table_copy(to, from),
         Op::TableInit(table, segment) => snippet.table_init(table, segment),
         Op::ElemDrop(segment) => snippet.elem_drop(segment),
-        Op::FunctionRef(function) => snippet.function_ref(function),
+        Op::NewStruct(ty) => snippet.new_struct(ty),
+        Op::NewArray(element) => snippet.new_array(element),
+        Op::NewFixedArray(element, length) => snippet.new_fixed_array(element, length),
+        Op::ArrayFill(element) => snippet.array_fill(element),
+        Op::ArrayCopy(element) => snippet.array_copy(element),
+        Op::ArrayInit(element) => snippet.array_init(element),
+        Op::DataAddress(segment, bytes) => snippet.data_address(segment, bytes),
+        Op::ElementsAddress(segment) => snippet.elements_address(segment),
         Op::TableHolds(table, function) => snippet.table_holds(table, function),
         Op::ExpectInTable(table, function) => snippet.expect_in_table(table, function),
         Op::NoteFailure(function) => snippet.note_failure(function),

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use sealift_ir::profile::CounterLayout;
-use sealift_ir::{IndirectCall, Nodes, Op, Probability, Relation, Type};
+use sealift_ir::{IndirectCall, Nodes, Op, Probability, Relation, Sign, Type};
 use sealift_runtime::abi::{Builtin, CalleeCount};
 
 use super::Snippet;
@@ -24,6 +24,13 @@ impl Snippet<'_> {
         let callee = self.callee_record(call.table, slot);
         let (context, first_counter) = (self.context(), self.widen(first_counter));
         let graph = &mut self.graph;
+        // Records lie an odd number of words apart, so their addresses serve as well as slots.
+        let slot = match call.table {
+            Some(_) => slot,
+            None => {
+                graph.binary_const(Op::Shr(Sign::Unsigned), callee, size_of::<u64>().ilog2().into())
+            }
+        };
         let scratch =
             graph.binary_const(Op::Add, context, self.environment.layout.scratch().into());
         let start = graph.binary_const(Op::Mul, first_counter, size_of::<u64>() as i64);

@@ -11,7 +11,7 @@ impl Snippet<'_> {
     pub(super) fn table_get(&mut self, table: u32) -> Nodes {
         let [index] = self.parameters();
         let slot = self.table_slot(table, index, TrapCause::TableOutOfBounds);
-        Nodes::from_elem(self.read(Type::I64, slot, 0), 1)
+        Nodes::from_elem(self.read(Type::Ref, slot, 0), 1)
     }
 
     pub(super) fn table_set(&mut self, table: u32) -> Nodes {
@@ -45,10 +45,6 @@ impl Snippet<'_> {
     pub(super) fn elem_drop(&mut self, segment: u32) -> Nodes {
         self.delegate(Builtin::ElemDrop, &[segment]);
         Nodes::new()
-    }
-
-    pub(super) fn function_ref(&mut self, function: u32) -> Nodes {
-        Nodes::from_elem(self.delegate(Builtin::FunctionRef, &[function]), 1)
     }
 
     /// The host address of a table's slot, which traps for `cause` if it is out of bounds.

@@ -11,7 +11,9 @@
 mod bulk;
 mod division;
 
-use sealift_ir::{Access, Graph, IndirectCall, Module, NodeId, Nodes, Op, Traits, Type, When};
+use sealift_ir::{
+    Access, Class, Graph, IndirectCall, Module, NodeId, Nodes, Op, Traits, Type, When,
+};
 
 use crate::pipeline::Subject;
 
@@ -110,15 +112,20 @@ impl Round<'_> {
     fn call_known_slot(&mut self, node: NodeId, call: IndirectCall) {
         let graph = &mut *self.graph;
         let mut arguments = Nodes::from_slice(graph.inputs(node));
-        let slot = arguments.pop().and_then(|slot| graph.as_const(slot));
-        let table = self.module.constant_table(call.table).unwrap_or_default();
-        let Some(&Some(callee)) = slot.and_then(|slot| table.get(slot as u32 as usize)) else {
-            return;
+        let slot = arguments.pop().expect("the slot follows the arguments");
+        let callee = match (call.table, graph.op(slot)) {
+            (None, Op::FunctionRef(function)) => Some(function),
+            (Some(table), Op::Const(slot)) => {
+                let entries = self.module.constant_table(table).unwrap_or_default();
+                entries.get(slot as u32 as usize).copied().flatten()
+            }
+            _ => None,
         };
-        let callee_type = self.module.functions[callee as usize].type_index;
-        if self.module.canonical_type(callee_type) != call.type_index {
-            return;
-        }
+        let fits = |&callee: &u32| {
+            let type_index = self.module.functions[callee as usize].type_index;
+            self.module.is_subtype(type_index, Class::Defined(call.type_index))
+        };
+        let Some(callee) = callee.filter(fits) else { return };
         graph.move_before(node);
         let direct = append_like(graph, node, Op::Call(callee), Type::Void, &arguments);
         graph.set_state(direct, When::After, graph.state(node, When::After));

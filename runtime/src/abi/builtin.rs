@@ -24,8 +24,17 @@ pub enum Builtin {
     TableInit,
     /// `(context, segment)`
     ElemDrop,
-    /// `(context, function)`: a reference to the function.
-    FunctionRef,
+    /// `(context, bytes)`: the address of room for an object, or zero if the heap is full. It may
+    /// collect, which no other builtin does.
+    Allocate,
+    /// `(to, bytes, low, high)`: repeats a 16-byte pattern at a host address that the caller has
+    /// checked.
+    FillPattern,
+    /// `(context, segment, from, bytes)`: the host address of part of a data segment, or zero if
+    /// it is out of bounds.
+    DataAddress,
+    /// `(context, segment, from, length)`: the same for the references of an element segment.
+    ElementsAddress,
     /// `(context, reference, type, entries, length, home)`: counts a call of a function, if it is
     /// the instance's own and has the type, in an array of [`CalleeCount`](super::CalleeCount)s.
     /// Its entry ends up at the index `home`.
@@ -37,7 +46,7 @@ pub enum Builtin {
 
 impl Builtin {
     /// Every builtin, in the order of its discriminant.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 16] = [
         Self::MoveBytes,
         Self::FillBytes,
         Self::MemoryGrow,
@@ -48,7 +57,10 @@ impl Builtin {
         Self::TableCopy,
         Self::TableInit,
         Self::ElemDrop,
-        Self::FunctionRef,
+        Self::Allocate,
+        Self::FillPattern,
+        Self::DataAddress,
+        Self::ElementsAddress,
         Self::CountCallee,
         Self::NoteFailure,
     ];

@@ -1,6 +1,6 @@
 //! Where each field of an instance's context lies.
 
-use super::{CONTEXT_GUARD, ImportRecord, Slot};
+use super::{CONTEXT_GUARD, FunctionRecord, ImportRecord, Slot};
 
 const POINTER: u32 = 8;
 
@@ -33,7 +33,11 @@ impl ContextLayout {
     /// A `u32` for code whose guards fail on purpose: how many have passed since the last did.
     pub const GUARDS_PASSED: i32 = Self::TYPE_IDS - 8;
 
-    const HEADER_START: i32 = Self::GUARDS_PASSED;
+    /// A `u32` that is zero, to be read in place of the type id of what has none.
+    pub const NO_TYPE_ID: i32 = Self::GUARDS_PASSED + 4;
+    /// A pointer to the store's [`HeapRecord`](super::HeapRecord).
+    pub const HEAP: i32 = Self::GUARDS_PASSED - 8;
+    const HEADER_START: i32 = Self::HEAP & -(size_of::<Slot>() as i32);
 
     /// A defined global's value, or a pointer to an imported global's value.
     pub fn global(&self, index: u32) -> i32 {
@@ -66,9 +70,15 @@ impl ContextLayout {
         self.table_extent(0) - ((self.functions - function) * size_of::<u32>() as u32) as i32
     }
 
+    /// A function's [`FunctionRecord`]. It is filled in before any reference to it is made.
+    pub fn function_record(&self, function: u32) -> i32 {
+        let end = self.gave_up_speculating(0) & -(POINTER as i32);
+        end - ((self.functions - function) * size_of::<FunctionRecord>() as u32) as i32
+    }
+
     /// The end of the area at [`Self::scratch`], which does not depend on its size.
     pub fn scratch_end(&self) -> i32 {
-        self.gave_up_speculating(0)
+        self.function_record(0)
     }
 
     /// The start of an area that is zero at instantiation and belongs to compiled code. It is the

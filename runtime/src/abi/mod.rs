@@ -16,10 +16,15 @@
 //! its caller executes a trap instruction.
 
 mod builtin;
+mod heap;
 mod layout;
 mod trap;
 
 pub use builtin::Builtin;
+pub use heap::{
+    ALLOCATION_SLACK, ARRAY_CLASS, ARRAY_ELEMENTS, ARRAY_LENGTH, HeapRecord, LEAST_I31,
+    MAX_ARRAY_LENGTH, OBJECT_ALIGNMENT, STRUCT_CLASS, StructLayout, array_size,
+};
 pub use layout::ContextLayout;
 pub use trap::TrapKind;
 
@@ -31,7 +36,8 @@ use crate::artifact::AddressType;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Placement {
     /// It is [`FIXED_CONTEXT`], which folds into x86-64 displacements and frees a register. A
-    /// process holds one such instance at a time, and it links only with host functions.
+    /// process holds one such instance at a time, and it links only with host functions. So the
+    /// ids of its types are their [numbers](crate::artifact::ModuleInfo::type_numbers).
     Fixed,
     /// It is the first argument of every function.
     Relative,
@@ -79,12 +85,12 @@ pub type HostFunction =
 #[repr(C)]
 #[derive(Debug)]
 pub struct FunctionRecord {
+    /// Equal for two functions of one store exactly when their types are equal.
+    pub type_id: u32,
     /// The function's machine code.
     pub code: *const u8,
     /// The context pointer that `code` expects.
     pub context: *mut u8,
-    /// Equal for two functions of one store exactly when their types are equal.
-    pub type_id: u32,
 }
 
 /// The target of an imported function. Each import has a compiled thunk that reads this record,

@@ -24,6 +24,30 @@ pub enum TrapKind {
     /// An indirect call's target had another type.
     #[error("indirect call type mismatch")]
     IndirectCallTypeMismatch,
+    /// A reference that must not be null was.
+    #[error("null reference")]
+    NullReference,
+    /// The callee of a `call_ref` was null.
+    #[error("null function reference")]
+    NullFunction,
+    /// A field of null was accessed.
+    #[error("null structure reference")]
+    NullStruct,
+    /// Null was used as an array.
+    #[error("null array reference")]
+    NullArray,
+    /// Null was used as an `i31`.
+    #[error("null i31 reference")]
+    NullI31,
+    /// A reference did not have the type that it was cast to.
+    #[error("cast failure")]
+    CastFailure,
+    /// An access went past the end of an array.
+    #[error("out of bounds array access")]
+    ArrayOutOfBounds,
+    /// An object did not fit within the [heap's limit](crate::HeapOptions::limit).
+    #[error("GC heap exhausted")]
+    HeapExhausted,
     /// A divisor was zero.
     #[error("integer divide by zero")]
     DivideByZero,

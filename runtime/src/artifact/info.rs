@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FunctionType, GlobalType, MemoryType, TableType};
+use super::{DefinedType, FunctionType, GlobalType, MemoryType, Shape, StackMaps, TableType};
+use crate::HeapOptions;
 use crate::abi::{ContextLayout, Placement, Slot};
 
 /// Everything about a module that instantiation needs. Functions, tables, memories and globals are
@@ -15,8 +16,12 @@ pub struct ModuleInfo {
     pub placement: Placement,
     /// The CPU features that the code uses, as `is_x86_feature_detected!` spells them.
     pub cpu_features: Vec<String>,
-    /// The function types.
-    pub types: Vec<FunctionType>,
+    /// The types.
+    pub types: Vec<DefinedType>,
+    /// How many of the types, one after another, are in each recursion group.
+    pub recursion_groups: Vec<u32>,
+    /// A number for each type, from 1 up, which is the same for equal types only.
+    pub type_numbers: Vec<u32>,
     /// For each type, the code offset of its [`EntryThunk`](crate::abi::EntryThunk). The type of
     /// the start function and of every function that can escape must have one.
     pub entry_thunks: Vec<Option<u32>>,
@@ -24,8 +29,12 @@ pub struct ModuleInfo {
     pub imports: Vec<Import>,
     /// The functions.
     pub functions: Vec<FunctionInfo>,
+    /// The functions that code makes references to.
+    pub referenced_functions: Vec<u32>,
     /// The tables.
     pub tables: Vec<TableType>,
+    /// The tables that do not start out null, each with the value of its elements.
+    pub table_initializers: Vec<(u32, ConstExpr)>,
     /// The memories.
     pub memories: Vec<MemoryType>,
     /// The globals.
@@ -40,6 +49,10 @@ pub struct ModuleInfo {
     pub data_segments: Vec<DataSegment>,
     /// The size of the context's scratch area.
     pub scratch_bytes: u32,
+    /// What the collector needs to know about the code.
+    pub stack_maps: StackMaps,
+    /// The heap that the module gets when it runs as a [command](crate::command).
+    pub heap: HeapOptions,
 }
 
 impl ModuleInfo {
@@ -62,7 +75,15 @@ impl ModuleInfo {
 
     /// The type of the function at `index`.
     pub fn function_type(&self, index: u32) -> &FunctionType {
-        &self.types[self.functions[index as usize].type_index as usize]
+        self.signature(self.functions[index as usize].type_index)
+    }
+
+    /// The type at `type_index`, which must be a function type.
+    pub fn signature(&self, type_index: u32) -> &FunctionType {
+        match &self.types[type_index as usize].shape {
+            Shape::Func(ty) => ty,
+            _ => panic!("type {type_index} is not a function type"),
+        }
     }
 
     /// The export called `name`.
@@ -146,6 +167,16 @@ pub enum ConstOp {
     Sub,
     /// Wrapping multiplication.
     Mul,
+    /// Makes an `i31`.
+    I31,
+    /// Makes a struct of a type from this many values. Any further fields are zero.
+    Struct(u32, u32),
+    /// Makes an array of a type from a value and a length.
+    Array(u32),
+    /// Makes an array of zeros of a type from a length.
+    DefaultArray(u32),
+    /// Makes an array of a type from this many values.
+    FixedArray(u32, u32),
 }
 
 /// Where instantiation copies an active segment.
@@ -162,8 +193,8 @@ pub struct SegmentTarget {
 pub struct ElementSegment {
     /// When it is used.
     pub mode: ElementMode,
-    /// One step per element: without arithmetic on references, no expression needs more.
-    pub items: Vec<ConstOp>,
+    /// The expressions of all elements, one after another.
+    pub items: ConstExpr,
 }
 
 /// When an element segment is used.

@@ -1,14 +1,18 @@
 //! What the compiler hands to the runtime.
 
 mod info;
+mod references;
 mod source_map;
+mod stack_maps;
 mod types;
 
 pub use info::{
     ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
     GlobalInfo, Import, ModuleInfo, SegmentTarget,
 };
+pub use references::{DefinedType, FieldType, HeapType, RefType, Shape, TypeKind};
 pub use source_map::{FunctionSymbol, Position, Site, SourceMap};
+pub use stack_maps::StackMaps;
 pub use types::{AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType};
 
 /// A compiled module.

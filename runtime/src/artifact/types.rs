@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::RefType;
+
 /// The type of a Wasm value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ValueType {
@@ -17,10 +19,19 @@ pub enum ValueType {
     F64,
     /// A 128-bit vector.
     V128,
-    /// A function or null.
-    FuncRef,
-    /// A value of the host or null.
-    ExternRef,
+    /// A reference.
+    Ref(RefType),
+}
+
+impl ValueType {
+    /// The size of a value.
+    pub fn bytes(self) -> u8 {
+        match self {
+            Self::I32 | Self::F32 => 4,
+            Self::I64 | Self::F64 | Self::Ref(_) => 8,
+            Self::V128 => 16,
+        }
+    }
 }
 
 /// The type of a function.
@@ -114,8 +125,7 @@ impl fmt::Display for ValueType {
             Self::F32 => "f32",
             Self::F64 => "f64",
             Self::V128 => "v128",
-            Self::FuncRef => "funcref",
-            Self::ExternRef => "externref",
+            Self::Ref(ty) => return ty.fmt(f),
         })
     }
 }

@@ -1,11 +1,9 @@
 //! Calls with dynamically typed values.
 
 use std::mem;
-use std::num::NonZeroU64;
 
 use super::{Function, FunctionKey, Store, Value};
 use crate::abi::{EntryThunk, Slot};
-use crate::artifact::ValueType;
 use crate::instance::InstanceState;
 use crate::{Error, WasmBacktrace, activation};
 
@@ -25,15 +23,27 @@ impl Store {
         arguments: &[Value],
     ) -> Result<Vec<Value>, Error> {
         let ty = self.function_type(function);
-        if !arguments.iter().map(Value::ty).eq(ty.params.iter().copied()) {
+        let mismatch = || {
             let arguments = arguments.iter().map(Value::ty).collect();
-            return Err(Error::Arguments { function: ty.clone(), arguments });
+            Error::Arguments { function: ty.clone(), arguments }
+        };
+        if arguments.len() != ty.params.len() {
+            return Err(mismatch());
         }
+        let key = self.id.open(function.0);
         let mut slots = vec![0; ty.params.len().max(ty.results.len())];
-        for (slot, &argument) in slots.iter_mut().zip(arguments) {
-            *slot = self.encode(argument)?;
+        for ((slot, &param), &argument) in slots.iter_mut().zip(&ty.params).zip(arguments) {
+            let param = match key {
+                FunctionKey::Host(_) => param,
+                FunctionKey::Wasm { instance, .. } => param
+                    .renumbered(|index| self.instances[instance as usize].type_ids[index as usize]),
+            };
+            *slot = self.encode(param, argument).map_err(|error| match error {
+                Error::ValueType { .. } => mismatch(),
+                other => other,
+            })?;
         }
-        match self.id.open(function.0) {
+        match key {
             FunctionKey::Host(index) => {
                 // SAFETY: the caller promises that nothing is borrowed.
                 unsafe { self.host_functions[index as usize].call(self, None, &mut slots) }
@@ -65,43 +75,5 @@ impl Store {
             let thunk = mem::transmute::<*const u8, EntryThunk>(thunk);
             activation::call(self, thunk, code, context, slots.as_mut_ptr())
         }
-    }
-
-    pub(super) fn encode(&self, value: Value) -> Result<Slot, Error> {
-        Ok(match value {
-            Value::I32(value) => value.cast_unsigned().into(),
-            Value::I64(value) => value.cast_unsigned().into(),
-            Value::F32(value) => value.to_bits().into(),
-            Value::F64(value) => value.to_bits().into(),
-            Value::V128(bits) => bits,
-            Value::FuncRef(None) | Value::ExternRef(None) => 0,
-            Value::ExternRef(Some(reference)) => reference.get().into(),
-            Value::FuncRef(Some(function)) => match self.id.open(function.0) {
-                FunctionKey::Host(_) => return Err(Error::HostFunctionReference),
-                FunctionKey::Wasm { instance, index } => {
-                    self.instances[instance as usize].function_reference(index).into()
-                }
-            },
-        })
-    }
-
-    pub(super) fn decode(&self, ty: ValueType, slot: Slot) -> Value {
-        match ty {
-            ValueType::I32 => Value::I32(slot as i32),
-            ValueType::I64 => Value::I64(slot as i64),
-            ValueType::F32 => Value::F32(f32::from_bits(slot as u32)),
-            ValueType::F64 => Value::F64(f64::from_bits(slot as u64)),
-            ValueType::V128 => Value::V128(slot),
-            ValueType::FuncRef => Value::FuncRef(self.referenced_function(slot)),
-            ValueType::ExternRef => Value::ExternRef(NonZeroU64::new(slot as u64)),
-        }
-    }
-
-    /// The function of this store to which a slot refers, if any.
-    pub(super) fn referenced_function(&self, slot: Slot) -> Option<Function> {
-        let reference = slot as usize;
-        let (_, &owner) = self.record_owners.range(..=reference).next_back()?;
-        let instance = &self.instances[owner as usize];
-        Some(self.wasm_function(instance, instance.records.function_of(reference)?))
     }
 }

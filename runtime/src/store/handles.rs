@@ -1,9 +1,9 @@
 //! The names by which the host refers to what a store owns.
 
-use std::num::NonZeroU64;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::artifact::ValueType;
+use crate::artifact::{HeapType, ValueType};
+use crate::heap::HandleKey;
 
 /// Tells a store from every other that the process has had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +60,22 @@ pub struct Memory(pub(super) Handle);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Global(pub(super) Handle);
 
+/// A struct, an array or an exception in a store's heap. The handle keeps it alive until it is
+/// [released](super::Store::release). One object may have many handles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Object(pub(super) Handle<HandleKey>);
+
+/// What an `anyref` or an `externref` can refer to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reference {
+    /// A number that means something only to the host.
+    Host(u32),
+    /// An integer of which only the low 31 bits count. It comes back from Wasm sign-extended.
+    I31(i32),
+    /// A struct or an array.
+    Object(Object),
+}
+
 /// Something that a module can import or export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extern {
@@ -107,12 +123,26 @@ pub enum Value {
     V128(u128),
     /// A function or null.
     FuncRef(Option<Function>),
-    /// A number that means something only to the host, or null.
-    ExternRef(Option<NonZeroU64>),
+    /// A reference that Wasm code cannot look into, or null.
+    ExternRef(Option<Reference>),
+    /// A reference that it can, or null.
+    AnyRef(Option<Reference>),
+    /// An exception or null.
+    ExnRef(Option<Object>),
 }
 
 impl Value {
-    /// The value's type.
+    /// The handle that the value holds, if any.
+    pub fn object(&self) -> Option<Object> {
+        match *self {
+            Self::ExternRef(Some(Reference::Object(object)))
+            | Self::AnyRef(Some(Reference::Object(object)))
+            | Self::ExnRef(Some(object)) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// The value's type; for a reference, the most general one.
     pub fn ty(&self) -> ValueType {
         match self {
             Self::I32(_) => ValueType::I32,
@@ -120,8 +150,10 @@ impl Value {
             Self::F32(_) => ValueType::F32,
             Self::F64(_) => ValueType::F64,
             Self::V128(_) => ValueType::V128,
-            Self::FuncRef(_) => ValueType::FuncRef,
-            Self::ExternRef(_) => ValueType::ExternRef,
+            Self::FuncRef(_) => ValueType::FUNCREF,
+            Self::ExternRef(_) => ValueType::EXTERNREF,
+            Self::AnyRef(_) => ValueType::nullable(HeapType::Any),
+            Self::ExnRef(_) => ValueType::nullable(HeapType::Exn),
         }
     }
 }

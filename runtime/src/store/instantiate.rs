@@ -1,11 +1,11 @@
 //! Instantiation, with its effects in the order that the specification gives.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::{Extern, FunctionKey, GlobalState, Instance, Store, push};
 use crate::abi::{ContextLayout, ImportRecord, Placement, TrapKind};
-use crate::artifact::{ElementMode, ExternKind, FunctionType};
+use crate::artifact::{ElementMode, ExternKind, GlobalType, TableType};
 use crate::context::Context;
 use crate::instance::{FunctionRecords, InstanceState, Shared};
 use crate::memory::LinearMemory;
@@ -26,6 +26,10 @@ impl Store {
             return Err(Error::FixedInstanceNotAlone);
         }
 
+        // Constant expressions allocate without collecting, so they get all the room there is.
+        if self.heap.is_due(0) {
+            self.collect_garbage();
+        }
         let instance = Rc::new(self.allocate(module, imports)?);
         self.instances.push(Rc::clone(&instance));
         self.modules.insert(module.code_address(0) as usize, module.clone());
@@ -34,7 +38,8 @@ impl Store {
         }
 
         self.fill_context(&instance, imports);
-        self.copy_segments(&instance)
+        self.evaluate_initializers(&instance)
+            .and_then(|()| self.copy_segments(&instance))
             .map_err(|kind| Trap { kind, backtrace: WasmBacktrace::default() })?;
         if let Some(start) = module.info().start {
             self.call(self.wasm_function(&instance, start), &[])?;
@@ -65,14 +70,19 @@ impl Store {
                 .map_or_else(|| LinearMemory::new(ty), |at| LinearMemory::within(at, ty))
         });
         let new_memories: Vec<_> = new_memories.collect::<Result<_, _>>()?;
-        let new_tables = info.tables[tables.len()..].iter().map(|&ty| ReferenceTable::new(ty));
+        let resolution = self.heap.registry.borrow().resolve(info);
+        let id = |type_index: u32| resolution.ids[type_index as usize];
+        let new_tables = info.tables[tables.len()..]
+            .iter()
+            .map(|&ty| ReferenceTable::new(TableType { element: ty.element.renumbered(id), ..ty }));
         let new_tables: Vec<_> = new_tables.collect::<Result<_, _>>()?;
 
         memories.extend(new_memories.into_iter().map(|new| push(&mut self.memories, Rc::new(new))));
         tables.extend(new_tables.into_iter().map(|new| push(&mut self.tables, Rc::new(new))));
         for (index, global) in (0..).zip(&info.globals).skip(globals.len()) {
             let value = context.field(context.layout.global(index));
-            globals.push(push(&mut self.globals, GlobalState { ty: global.ty, value }));
+            let ty = GlobalType { value: global.ty.value.renumbered(id), ..global.ty };
+            globals.push(push(&mut self.globals, GlobalState { ty, value }));
         }
 
         let memories = share(memories, |index| Rc::clone(&self.memories[index]));
@@ -83,25 +93,20 @@ impl Store {
         Ok(InstanceState {
             index: self.instances.len() as u32,
             module: module.clone(),
+            records: FunctionRecords::new(&context),
             context,
-            type_ids: info.types.iter().map(|ty| self.type_id(ty)).collect(),
+            type_ids: self.heap.register(info, resolution),
             memories,
             tables: share(tables, |index| Rc::clone(&self.tables[index])),
             globals: share(globals, |index| self.globals[index].value),
             exported_memory,
-            records: FunctionRecords::new(info.functions.len()),
             failures: Default::default(),
-            dropped_elements: vec![Cell::new(false); info.element_segments.len()],
+            elements: vec![RefCell::default(); info.element_segments.len()],
             dropped_data: vec![Cell::new(false); info.data_segments.len()],
         })
     }
 
-    fn type_id(&mut self, ty: &FunctionType) -> u32 {
-        let next = self.type_ids.len() as u32;
-        *self.type_ids.entry(ty.clone()).or_insert(next)
-    }
-
-    /// Writes every field of the context, the values of globals included.
+    /// Writes the fields of the context, but for the values of globals.
     fn fill_context(&self, instance: &Rc<InstanceState>, imports: &[Extern]) {
         let (context, layout) = (&instance.context, instance.context.layout);
         // SAFETY: each field is written at the offset and with the type that the ABI gives it.
@@ -109,6 +114,7 @@ impl Store {
             *context.field(ContextLayout::INSTANCE) = Rc::as_ptr(instance);
             *context.field(ContextLayout::BUILTINS) = builtins::ADDRESSES.as_ptr();
             *context.field(ContextLayout::TYPE_IDS) = instance.type_ids.as_ptr();
+            *context.field(ContextLayout::HEAP) = self.heap.record();
             for (index, function) in (0..).zip(imports.iter().filter_map(|item| item.function())) {
                 *context.field(layout.import(index)) = self.import_record(self.id.open(function.0));
             }
@@ -120,13 +126,36 @@ impl Store {
                 *context.field(layout.table_extent(index)) = table.item.extent();
             }
             for (index, global) in (0..).zip(&instance.module.info().globals) {
-                let offset = layout.global(index);
-                match &global.initializer {
-                    Some(initializer) => *context.field(offset) = instance.evaluate(initializer),
-                    None => *context.field(offset) = instance.globals[index as usize].item,
+                if global.initializer.is_none() {
+                    *context.field(layout.global(index)) = instance.globals[index as usize].item;
                 }
             }
         }
+        for &function in &instance.module.info().referenced_functions {
+            instance.function_reference(function);
+        }
+    }
+
+    /// Gives globals, tables and element segments their first values.
+    fn evaluate_initializers(&self, instance: &InstanceState) -> Result<(), TrapKind> {
+        let info = instance.module.info();
+        for (global, place) in info.globals.iter().zip(&instance.globals) {
+            if let Some(initializer) = &global.initializer {
+                let value = instance.evaluate(&self.heap, initializer)?;
+                // SAFETY: the store owns the value, and no reference to it is ever held.
+                unsafe { place.item.write(value) };
+            }
+        }
+        for (table, initializer) in &info.table_initializers {
+            let value = instance.evaluate(&self.heap, initializer)? as u64;
+            let table = instance.table(*table);
+            table.write(0, table.ty().limits.minimum, |_| value).expect("that is the whole table");
+        }
+        for (segment, items) in info.element_segments.iter().zip(&instance.elements) {
+            let values = instance.evaluate_all(&self.heap, &segment.items)?;
+            items.replace(values.into_iter().map(|value| value as u64).collect());
+        }
+        Ok(())
     }
 
     fn import_record(&self, function: FunctionKey) -> ImportRecord {
@@ -143,20 +172,23 @@ impl Store {
     fn copy_segments(&mut self, instance: &InstanceState) -> Result<(), TrapKind> {
         let info = instance.module.info();
         for (index, segment) in (0..).zip(&info.element_segments) {
+            let items = &instance.elements[index as usize];
             if let ElementMode::Active(target) = &segment.mode {
                 let address = info.tables[target.index as usize].address;
-                let to = instance.evaluate(&target.offset) as u64 & address.maximum();
+                let to = instance.evaluate(&self.heap, &target.offset)? as u64 & address.maximum();
+                let length = items.borrow().len() as u64;
                 instance
-                    .init_table(target.index, index, to, 0, segment.items.len() as u64)
+                    .init_table(target.index, index, to, 0, length)
                     .ok_or(TrapKind::TableOutOfBounds)?;
             }
-            let is_passive = matches!(segment.mode, ElementMode::Passive);
-            instance.dropped_elements[index as usize].set(!is_passive);
+            if !matches!(segment.mode, ElementMode::Passive) {
+                items.take();
+            }
         }
         for (index, segment) in (0..).zip(&info.data_segments) {
             if let Some(target) = &segment.target {
                 let address = info.memories[target.index as usize].address;
-                let to = instance.evaluate(&target.offset) as u64 & address.maximum();
+                let to = instance.evaluate(&self.heap, &target.offset)? as u64 & address.maximum();
                 let length = segment.bytes.len() as u64;
                 // SAFETY: `&mut self` rules out other borrows of the store's memories.
                 unsafe { instance.init_memory(target.index, index, to, 0, length) }

@@ -5,19 +5,24 @@ mod handles;
 mod host;
 mod imports;
 mod instantiate;
+mod roots;
+mod values;
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::slice;
 
-pub use handles::{Extern, Function, Global, Instance, Memory, Table, Value};
+pub use handles::{Extern, Function, Global, Instance, Memory, Object, Reference, Table, Value};
 pub use host::Caller;
 
 use self::handles::{FunctionKey, StoreId};
 use self::host::HostFunctionState;
 use crate::abi::Slot;
-use crate::artifact::{Export, ExternKind, FunctionType, GlobalType, MemoryType, TableType};
+use crate::artifact::{
+    Export, ExternKind, FunctionType, GlobalType, MemoryType, TableType, ValueType,
+};
+use crate::heap::{Heap, HeapOptions};
 use crate::instance::InstanceState;
 use crate::memory::LinearMemory;
 use crate::table::ReferenceTable;
@@ -37,7 +42,7 @@ pub struct Store {
     memories: Vec<Rc<LinearMemory>>,
     host_global_values: Vec<Rc<Cell<Slot>>>,
     globals: Vec<GlobalState>,
-    type_ids: HashMap<FunctionType, u32>,
+    pub(crate) heap: Rc<Heap>,
     /// Modules, by the address of their code.
     modules: BTreeMap<usize, Module>,
     /// Instances that have functions, by the address of their function records.
@@ -45,6 +50,7 @@ pub struct Store {
 }
 
 struct GlobalState {
+    /// With an id for the type that it may mention.
     ty: GlobalType,
     /// In an instance's context or in [`Store::host_global_values`].
     value: *mut Slot,
@@ -62,8 +68,18 @@ impl Store {
         Self::default()
     }
 
+    /// Makes an empty store whose heap has other than the default options.
+    pub fn with_heap(options: HeapOptions) -> Self {
+        Self { heap: Rc::new(Heap::new(options)), ..Self::default() }
+    }
+
     /// Makes a table of nulls.
     pub fn add_table(&mut self, ty: TableType) -> Result<Table, Error> {
+        if ty.element.is_defined()
+            || !matches!(ty.element, ValueType::Ref(element) if element.nullable)
+        {
+            return Err(Error::HostTableType(ty.element));
+        }
         Ok(Table(self.id.wrap(push(&mut self.tables, Rc::new(ReferenceTable::new(ty)?)))))
     }
 
@@ -74,10 +90,10 @@ impl Store {
 
     /// Makes a global.
     pub fn add_global(&mut self, ty: GlobalType, value: Value) -> Result<Global, Error> {
-        if value.ty() != ty.value {
-            return Err(Error::ValueType { expected: ty.value, found: value.ty() });
+        if ty.value.is_defined() {
+            return Err(Error::HostGlobalType(ty.value));
         }
-        let cell = Rc::new(Cell::new(self.encode(value)?));
+        let cell = Rc::new(Cell::new(self.encode(ty.value, value)?));
         let index = push(&mut self.globals, GlobalState { ty, value: cell.as_ptr() });
         self.host_global_values.push(cell);
         Ok(Global(self.id.wrap(index)))

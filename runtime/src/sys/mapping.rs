@@ -93,6 +93,16 @@ impl Mapping {
         unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_HUGEPAGE) };
     }
 
+    /// Gives a range's pages back to the system. They read as zeros afterwards.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may need their contents.
+    pub(crate) unsafe fn discard(&self, range: Range<usize>) {
+        // SAFETY: the pages belong to this mapping, and the caller vouches for the rest.
+        unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_DONTNEED) };
+    }
+
     fn address_of(&self, range: &Range<usize>) -> *mut libc::c_void {
         assert!(range.start <= range.end && range.end <= self.length);
         self.start.wrapping_add(range.start).cast()

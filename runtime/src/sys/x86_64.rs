@@ -84,6 +84,28 @@ impl Registers<'_> {
     }
 }
 
+/// The address of a function that passes its three arguments on to the C function `$target`, and
+/// as a fourth a frame pointer from which [`caller_frame`] leads to its caller's frame. Rust code
+/// need not keep one itself.
+macro_rules! with_frame {
+    ($target:path) => {{
+        #[unsafe(naked)]
+        unsafe extern "C" fn shim() {
+            std::arch::naked_asm!(
+                "push rbp",
+                "mov rbp, rsp",
+                "mov rcx, rbp",
+                "call {target}",
+                "pop rbp",
+                "ret",
+                target = sym $target,
+            )
+        }
+        shim as *const ()
+    }};
+}
+pub(crate) use with_frame;
+
 /// The frame pointer and return address that a function saved on entry.
 ///
 /// # Safety

@@ -1,0 +1,154 @@
+//! The garbage-collected heap of a store.
+//!
+//! Objects are allocated by bumping a pointer. When the room for them runs out, the collector
+//! copies all that can be reached, so its work depends on the live objects only.
+
+mod collector;
+mod handles;
+mod objects;
+mod spaces;
+
+use std::cell::{RefCell, UnsafeCell};
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::collector::Collector;
+pub(crate) use self::handles::{HandleKey, Handles};
+pub(crate) use self::objects::type_id_at;
+use self::spaces::Spaces;
+use crate::abi::HeapRecord;
+use crate::artifact::ModuleInfo;
+use crate::registry::{Registry, Resolution};
+
+/// The room for new objects fits a core's cache as long as little is live.
+const MIN_ROOM: usize = 1 << 20;
+/// Up to this much room, speed counts for more than memory.
+const AMPLE_ROOM: usize = 48 << 20;
+
+/// How a store's heap behaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeapOptions {
+    /// The most bytes that live objects may take, up to [`Self::MAX_LIMIT`]. An allocation that
+    /// would exceed it traps. A collection needs as much again for its copies.
+    pub limit: u64,
+    /// For testing: collects at every allocation, and overwrites what objects leave behind.
+    pub collects_always: bool,
+}
+
+impl HeapOptions {
+    /// The highest limit that has any effect.
+    pub const MAX_LIMIT: u64 = 32 << 30;
+}
+
+impl Default for HeapOptions {
+    fn default() -> Self {
+        Self { limit: 2 << 30, collects_always: false }
+    }
+}
+
+/// The objects of a store and their types. Compiled code points into it, so it never moves.
+pub(crate) struct Heap {
+    record: UnsafeCell<HeapRecord>,
+    options: HeapOptions,
+    /// Mapped at the first allocation.
+    spaces: RefCell<Option<Spaces>>,
+    pub(crate) registry: RefCell<Registry>,
+    pub(crate) handles: RefCell<Handles>,
+}
+
+impl Default for Heap {
+    fn default() -> Self {
+        Self::new(HeapOptions::default())
+    }
+}
+
+impl Heap {
+    pub(crate) fn new(options: HeapOptions) -> Self {
+        let registry = Registry::default();
+        Self {
+            record: UnsafeCell::new(HeapRecord {
+                top: 0,
+                limit: 0,
+                ancestors: registry.ancestors(),
+            }),
+            options: HeapOptions { limit: options.limit.min(HeapOptions::MAX_LIMIT), ..options },
+            spaces: RefCell::new(None),
+            registry: RefCell::new(registry),
+            handles: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn record(&self) -> *mut HeapRecord {
+        self.record.get()
+    }
+
+    /// Adds a module's types, and gives their ids.
+    pub(crate) fn register(&self, module: &ModuleInfo, resolution: Resolution) -> Box<[u32]> {
+        let mut registry = self.registry.borrow_mut();
+        let ids = registry.register(module, resolution);
+        // SAFETY: no reference to the record is ever held.
+        unsafe { (*self.record()).ancestors = registry.ancestors() };
+        ids
+    }
+
+    /// The part of the room for new objects that is still free. It may end before it starts.
+    fn free(&self) -> (usize, usize) {
+        // SAFETY: no reference to the record is ever held.
+        unsafe { ((*self.record()).top, (*self.record()).limit) }
+    }
+
+    fn set_free(&self, top: usize, limit: usize) {
+        // SAFETY: no reference to the record is ever held.
+        unsafe { ((*self.record()).top, (*self.record()).limit) = (top, limit) };
+    }
+
+    /// Whether to collect before allocating `bytes`.
+    pub(crate) fn is_due(&self, bytes: usize) -> bool {
+        let (top, limit) = self.free();
+        top != 0 && top + bytes > limit
+    }
+
+    /// The address of room for an object, unless that would exceed the limit. This never collects.
+    pub(crate) fn allocate(&self, bytes: usize) -> Option<usize> {
+        let mut spaces = self.spaces.borrow_mut();
+        if spaces.is_none() {
+            self.open_nursery(spaces.insert(Spaces::new(self.options.limit as usize).ok()?), 0);
+        }
+        let (top, limit) = self.free();
+        (top + bytes <= spaces.as_ref()?.nursery().end).then(|| {
+            self.set_free(top + bytes, limit);
+            top
+        })
+    }
+
+    /// Frees all objects that cannot be reached from the handles or from the roots that
+    /// `visit_roots` shows to the collector, and moves the rest.
+    ///
+    /// # Safety
+    ///
+    /// Any other reference to an object must never be used again.
+    pub(crate) unsafe fn collect(&self, visit_roots: impl FnOnce(&mut Collector<'_>)) {
+        let (mut spaces, registry) = (self.spaces.borrow_mut(), self.registry.borrow());
+        let Some(spaces) = spaces.as_mut() else { return };
+        let (top, _) = self.free();
+        let mut collector = Collector::new(&registry, spaces.occupied(), spaces.vacant());
+        self.handles.borrow_mut().references().for_each(|root| collector.visit(root));
+        visit_roots(&mut collector);
+        let (survivors, root_bytes) = collector.finish();
+        if self.options.collects_always {
+            spaces.poison(top);
+        }
+        spaces.flip(survivors, top);
+        self.open_nursery(spaces, survivors + root_bytes);
+    }
+
+    /// Makes room in proportion to the `work` of the last collection, which bounds the
+    /// collector's share of the time.
+    fn open_nursery(&self, spaces: &mut Spaces, work: usize) {
+        let room = (16 * work).clamp(MIN_ROOM, AMPLE_ROOM).max(2 * work);
+        let room = if self.options.collects_always { 0 } else { room };
+        spaces.trim_nursery(room);
+        let nursery = spaces.nursery();
+        self.set_free(nursery.start, nursery.end.min(nursery.start + room));
+    }
+}

@@ -1,0 +1,60 @@
+//! Finds every reference from outside the heap, for a collection.
+
+use super::Store;
+use crate::activation::Activation;
+use crate::heap::Collector;
+use crate::sys;
+
+impl Store {
+    /// Frees the objects that nothing refers to. Allocation does this as needed.
+    pub fn collect_garbage(&mut self) {
+        // SAFETY: with `&mut self`, no code of the store is running.
+        unsafe { self.collect(&mut []) }
+    }
+
+    /// Collects, and updates `extra_roots` as well as the store's own.
+    ///
+    /// # Safety
+    ///
+    /// Each of the store's calls in progress must have set its `exit_frame` when it last left
+    /// compiled code, and Rust code must hold no other reference to an object.
+    pub(crate) unsafe fn collect(&self, extra_roots: &mut [u64]) {
+        let visit_roots = |collector: &mut Collector<'_>| {
+            extra_roots.iter_mut().for_each(|root| collector.visit(root));
+            for global in self.globals.iter().filter(|global| global.ty.value.is_traced()) {
+                // SAFETY: the store owns the value, and no reference to it is ever held.
+                collector.visit(unsafe { &mut *global.value.cast() });
+            }
+            self.tables.iter().for_each(|table| table.trace(collector));
+            for segment in self.instances.iter().flat_map(|instance| &instance.elements) {
+                segment.borrow_mut().iter_mut().for_each(|item| collector.visit(item));
+            }
+            // SAFETY: the calls outlast this function.
+            let calls = std::iter::successors(unsafe { Activation::current() }, |call| call.outer);
+            for call in calls.filter(|call| std::ptr::eq(call.store, self)) {
+                // SAFETY: the caller vouches for the exit frame.
+                unsafe { self.trace_frames(call, collector) };
+            }
+        };
+        // SAFETY: those are all the roots.
+        unsafe { self.heap.collect(visit_roots) }
+    }
+
+    /// # Safety
+    ///
+    /// The call's `exit_frame` must be current.
+    unsafe fn trace_frames(&self, call: &Activation<'_>, collector: &mut Collector<'_>) {
+        // SAFETY: compiled code keeps frame pointers, and all frames up to the entry are its own.
+        let caller = |frame| unsafe { sys::caller_frame(frame) };
+        let (mut frame, mut return_address) = caller(call.exit_frame.get());
+        while frame != call.entry_frame.get() {
+            let (module, offset) = self.find_code(return_address).expect("the code is the store's");
+            for distance in module.info().stack_maps.at(offset) {
+                // SAFETY: the compiler put a reference there, and reads it again after the call.
+                collector.visit(unsafe { &mut *((frame - distance as usize) as *mut u64) });
+            }
+            collector.skip();
+            (frame, return_address) = caller(frame);
+        }
+    }
+}

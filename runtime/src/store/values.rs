@@ -1,0 +1,169 @@
+//! Converts between the host's values and those of compiled code.
+//!
+//! The host never sees an object's address, which a collection would change, but only a handle.
+
+use super::{Function, FunctionKey, Object, Reference, Store, Value};
+use crate::Error;
+use crate::abi::{LEAST_I31, Slot};
+use crate::artifact::{HeapType, RefType, TypeKind, ValueType};
+use crate::heap::{HandleKey, type_id_at};
+
+/// The reference to the host's number zero.
+const LEAST_HOST_NUMBER: i64 = i64::MIN;
+
+impl Store {
+    /// Lets an object be freed once nothing else refers to it. Any further use of the handle is an
+    /// [error](Error::ReleasedObject).
+    pub fn release(&mut self, object: Object) {
+        self.drop_handle(object);
+    }
+
+    pub(super) fn drop_handle(&self, object: Object) {
+        self.heap.handles.borrow_mut().remove(self.id.open(object.0));
+    }
+
+    /// The abstract type of an object: [`HeapType::Struct`], [`HeapType::Array`] or
+    /// [`HeapType::Exn`].
+    pub fn object_type(&self, object: Object) -> Result<HeapType, Error> {
+        let ty = self.object_heap_type(self.address(object)?);
+        Ok(ty.parent().unwrap_or(ty))
+    }
+
+    /// Whether two handles refer to one object.
+    pub fn is_same_object(&self, first: Object, second: Object) -> Result<bool, Error> {
+        Ok(self.address(first)? == self.address(second)?)
+    }
+
+    pub(super) fn address(&self, object: Object) -> Result<u64, Error> {
+        self.heap.handles.borrow().get(self.id.open(object.0)).ok_or(Error::ReleasedObject)
+    }
+
+    pub(super) fn new_handle(&self, address: u64) -> Object {
+        Object(self.id.wrap(self.heap.handles.borrow_mut().insert(address)))
+    }
+
+    fn object_heap_type(&self, address: u64) -> HeapType {
+        // SAFETY: the address comes from a handle.
+        let id = unsafe { type_id_at(address) };
+        match self.heap.registry.borrow().get(id).kind {
+            TypeKind::Func => HeapType::Exn,
+            kind => HeapType::Defined(kind, id),
+        }
+    }
+
+    /// The bits of `value`, if it is of the type `ty`, which has ids for the types it mentions.
+    pub(super) fn encode(&self, ty: ValueType, value: Value) -> Result<Slot, Error> {
+        let slot = self.bits(value, |object| self.address(object).map(Slot::from))?;
+        let heap = match value {
+            Value::FuncRef(Some(_)) => {
+                // SAFETY: the bits are the address of the function's record.
+                HeapType::Defined(TypeKind::Func, unsafe { type_id_at(slot as u64) })
+            }
+            Value::ExnRef(Some(_)) => self.object_heap_type(slot as u64),
+            Value::AnyRef(Some(reference)) | Value::ExternRef(Some(reference)) => match reference {
+                Reference::Host(_) => HeapType::Any,
+                Reference::I31(_) => HeapType::I31,
+                Reference::Object(_) => self.object_heap_type(slot as u64),
+            },
+            _ => {
+                let fits = match (ty, value.ty()) {
+                    (ValueType::Ref(ty), ValueType::Ref(null)) => {
+                        ty.nullable && ty.heap.top() == null.heap
+                    }
+                    (ty, found) => ty == found,
+                };
+                let mismatch = Error::ValueType { expected: ty, found: value.ty() };
+                return if fits { Ok(slot) } else { Err(mismatch) };
+            }
+        };
+        let is_external = matches!(value, Value::ExternRef(_)) && heap.top() == HeapType::Any;
+        let heap = if is_external { HeapType::Extern } else { heap };
+        let found = ValueType::Ref(RefType { nullable: false, heap });
+        match self.heap.registry.borrow().is_subtype(found, ty) {
+            true => Ok(slot),
+            false => Err(Error::ValueType { expected: ty, found: value.ty() }),
+        }
+    }
+
+    /// The value with these bits. An object gets a new handle.
+    pub(super) fn decode(&self, ty: ValueType, slot: Slot) -> Value {
+        self.value(ty, slot, |slot| self.new_handle(slot as u64)).expect("compiled code made it")
+    }
+
+    /// A value as a host function's slots hold it: an object by its handle.
+    pub(super) fn to_host_slot(&self, value: Value) -> Result<Slot, Error> {
+        self.bits(value, |object| {
+            let HandleKey { index, serial } = self.id.open(object.0);
+            Ok(Slot::from(serial) << u64::BITS | (Slot::from(index) + 1))
+        })
+    }
+
+    /// The inverse of [`Self::to_host_slot`], unless the slot holds a made-up function.
+    pub(super) fn read_host_slot(&self, ty: ValueType, slot: Slot) -> Option<Value> {
+        self.value(ty, slot, |slot| {
+            let index = (slot as u32).wrapping_sub(1);
+            Object(self.id.wrap(HandleKey { index, serial: (slot >> u64::BITS) as u64 }))
+        })
+    }
+
+    fn bits(
+        &self,
+        value: Value,
+        object_bits: impl Fn(Object) -> Result<Slot, Error>,
+    ) -> Result<Slot, Error> {
+        Ok(match value {
+            Value::I32(value) => value.cast_unsigned().into(),
+            Value::I64(value) => value.cast_unsigned().into(),
+            Value::F32(value) => value.to_bits().into(),
+            Value::F64(value) => value.to_bits().into(),
+            Value::V128(bits) => bits,
+            Value::FuncRef(Some(function)) => match self.id.open(function.0) {
+                FunctionKey::Host(_) => return Err(Error::HostFunctionReference),
+                FunctionKey::Wasm { instance, index } => {
+                    self.instances[instance as usize].function_reference(index).into()
+                }
+            },
+            Value::ExnRef(Some(object)) => object_bits(object)?,
+            Value::AnyRef(Some(reference)) | Value::ExternRef(Some(reference)) => match reference {
+                Reference::Host(number) => (LEAST_HOST_NUMBER as u64 | u64::from(number)).into(),
+                Reference::I31(value) => ((LEAST_I31 | i64::from(value)) as u64).into(),
+                Reference::Object(object) => object_bits(object)?,
+            },
+            Value::FuncRef(None)
+            | Value::ExternRef(None)
+            | Value::AnyRef(None)
+            | Value::ExnRef(None) => 0,
+        })
+    }
+
+    fn value(&self, ty: ValueType, slot: Slot, object: impl Fn(Slot) -> Object) -> Option<Value> {
+        let reference = || match slot as i64 {
+            0 => None,
+            1.. => Some(Reference::Object(object(slot))),
+            LEAST_I31.. => Some(Reference::I31((slot as i32) << 1 >> 1)),
+            _ => Some(Reference::Host(slot as u32)),
+        };
+        Some(match ty {
+            ValueType::I32 => Value::I32(slot as i32),
+            ValueType::I64 => Value::I64(slot as i64),
+            ValueType::F32 => Value::F32(f32::from_bits(slot as u32)),
+            ValueType::F64 => Value::F64(f64::from_bits(slot as u64)),
+            ValueType::V128 => Value::V128(slot),
+            ValueType::Ref(ty) => match ty.heap.top() {
+                HeapType::Func if slot as u64 == 0 => Value::FuncRef(None),
+                HeapType::Func => Value::FuncRef(Some(self.referenced_function(slot)?)),
+                HeapType::Exn => Value::ExnRef((slot as u64 != 0).then(|| object(slot))),
+                HeapType::Extern => Value::ExternRef(reference()),
+                _ => Value::AnyRef(reference()),
+            },
+        })
+    }
+
+    /// The function of this store to which a slot refers, if any.
+    fn referenced_function(&self, slot: Slot) -> Option<Function> {
+        let reference = slot as usize;
+        let (_, &owner) = self.record_owners.range(..=reference).next_back()?;
+        let instance = &self.instances[owner as usize];
+        Some(self.wasm_function(instance, instance.records.function_of(reference)?))
+    }
+}
