@@ -33,7 +33,7 @@ pub use sealift_runtime::artifact::{
 };
 pub use sealift_runtime::{
     Caller, Error as RuntimeError, Extern, Frame, Function, Global, HeapOptions, HostError,
-    Instance, Linker, Memory, Module, Object, Printable, Reference, Store, Table, Trap, Value,
+    Instance, Linker, Memory, Module, Object, Printable, Reference, Store, Table, Tag, Trap, Value,
     WasmBacktrace, command, wasi,
 };
 pub use sealift_targets::{CompileError, Cpu, Options};

@@ -4,33 +4,15 @@
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, panic};
 
 use sealift::Options;
-use sealift::text::Document;
-use wasmparser::{Validator, WasmFeatures};
-use wast::{QuoteWat, Wast, WastDirective, WastExecute};
-
-/// Lines of the form `FILE: FEATURE, FEATURE`.
-const EXCLUDED: &str = include_str!("spec_excluded.txt");
-
-const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
-    .union(WasmFeatures::MULTI_MEMORY)
-    .union(WasmFeatures::EXTENDED_CONST)
-    .union(WasmFeatures::TAIL_CALL)
-    .union(WasmFeatures::RELAXED_SIMD)
-    .union(WasmFeatures::WIDE_ARITHMETIC)
-    .union(WasmFeatures::CUSTOM_PAGE_SIZES)
-    .union(WasmFeatures::MEMORY64)
-    .union(WasmFeatures::FUNCTION_REFERENCES)
-    .union(WasmFeatures::GC);
+use wast::lexer::{Lexer, TokenKind};
 
 /// What the suite holds beside its top-level scripts that Sealift must pass too.
 const EXTENSIONS: [&str; 3] =
     ["proposals/wide-arithmetic", "proposals/custom-page-sizes", "custom/branch_hint.wast"];
-
-/// The rest of WebAssembly 3.0.
-const LATER_FEATURES: [(WasmFeatures, &str); 1] = [(WasmFeatures::EXCEPTIONS, "exceptions")];
 
 fn suite() -> PathBuf {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/spec");
@@ -60,52 +42,8 @@ fn scripts() -> Vec<(String, PathBuf)> {
     [""].into_iter().chain(EXTENSIONS).flat_map(scripts_at).collect()
 }
 
-fn exclusions() -> impl Iterator<Item = &'static str> {
-    EXCLUDED.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
-}
-
-/// The modules that a script takes to be valid.
-fn valid_modules(path: &Path) -> Vec<Vec<u8>> {
-    let script = fs::read(path).unwrap();
-    let document = Document::new(Some(path), &script).unwrap();
-    let buffer = document.buffer().unwrap();
-    let directives = document.parse::<Wast>(&buffer).unwrap().directives;
-    let modules = directives.into_iter().filter_map(|directive| match directive {
-        WastDirective::Module(module) | WastDirective::ModuleDefinition(module) => Some(module),
-        WastDirective::AssertUnlinkable { module, .. }
-        | WastDirective::AssertTrap { exec: WastExecute::Wat(module), .. } => {
-            Some(QuoteWat::Wat(module))
-        }
-        _ => None,
-    });
-    modules.map(|mut module| document.encode_quoted(&mut module).unwrap()).collect()
-}
-
 #[test]
-fn exactly_the_scripts_that_need_later_features_are_excluded() {
-    let all = LATER_FEATURES.iter().fold(SUPPORTED, |all, &(feature, _)| all | feature);
-    let mut derived = Vec::new();
-    let mut only_2_0 = 0;
-    for (name, path) in scripts() {
-        let modules = valid_modules(&path);
-        let suffices = |features| {
-            let validate = |module| Validator::new_with_features(features).validate_all(module);
-            modules.iter().all(|module| validate(module).is_ok())
-        };
-        assert!(suffices(all), "{name} needs more than WebAssembly 3.0");
-        only_2_0 += usize::from(suffices(WasmFeatures::WASM2));
-        if !suffices(SUPPORTED) {
-            let needed = LATER_FEATURES.iter().filter(|&&(feature, _)| !suffices(all - feature));
-            let needed: Vec<_> = needed.map(|&(_, feature)| feature).collect();
-            derived.push(format!("{name}: {}", needed.join(", ")));
-        }
-    }
-    println!("{only_2_0} scripts need only WebAssembly 2.0; {} are excluded", derived.len());
-    assert!(exclusions().eq(&derived), "spec_excluded.txt should list:\n{}", derived.join("\n"));
-}
-
-#[test]
-fn every_other_script_passes() {
+fn every_script_passes() {
     run_scripts(&Options::default());
 }
 
@@ -118,8 +56,7 @@ fn they_pass_with_a_collection_at_every_allocation_and_failing_guards() {
 }
 
 fn run_scripts(options: &Options) {
-    let mut scripts = scripts();
-    scripts.retain(|(name, _)| !exclusions().any(|line| line.starts_with(&format!("{name}:"))));
+    let scripts = scripts();
     let (mut directives, mut failed) = (0, Vec::new());
     for (name, path) in &scripts {
         // One script's panic should not hide the results of the others.
@@ -132,4 +69,59 @@ fn run_scripts(options: &Options) {
     }
     println!("{} scripts passed, with {directives} directives", scripts.len() - failed.len());
     assert!(failed.is_empty(), "{} scripts failed: {failed:?}", failed.len());
+}
+
+/// The script with its text modules in binary. Only wabt reads the folded form of the legacy `try`.
+fn with_binary_modules(script: &str) -> String {
+    let lexer = Lexer::new(script);
+    let tokens = lexer.iter(0).map(Result::unwrap);
+    let tokens: Vec<_> = tokens.filter(|token| token.kind != TokenKind::Whitespace).collect();
+    let (mut converted, mut copied, mut open) = (String::new(), 0, Vec::new());
+    for (index, token) in tokens.iter().enumerate() {
+        match token.kind {
+            TokenKind::LParen => open.push(index),
+            TokenKind::RParen => {
+                let form = &tokens[open.pop().unwrap()..];
+                if form[1].src(script) == "module" && form[2].src(script) != "quote" {
+                    let (start, end) = (form[0].offset, token.offset + 1);
+                    let bytes = wat2wasm(&script[start..end]);
+                    let bytes: String = bytes.iter().map(|byte| format!("\\{byte:02x}")).collect();
+                    // Failures keep their line numbers.
+                    let lines = "\n".repeat(script[start..end].matches('\n').count());
+                    converted += &script[copied..start];
+                    converted += &format!("(module binary \"{bytes}\"{lines})");
+                    copied = end;
+                }
+            }
+            _ => {}
+        }
+    }
+    converted + &script[copied..]
+}
+
+fn wat2wasm(module: &str) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("module.wat"), module).unwrap();
+    let status = Command::new("wat2wasm")
+        .args(["--enable-exceptions", "--enable-tail-call", "--no-check", "module.wat"])
+        .current_dir(&folder)
+        .status()
+        .unwrap_or_else(|error| panic!("cannot run wat2wasm: {error}; install wabt"));
+    assert!(status.success(), "wat2wasm refused {module}");
+    fs::read(folder.path().join("module.wasm")).unwrap()
+}
+
+#[test]
+fn the_scripts_for_legacy_exceptions_pass() {
+    for (name, path) in scripts_at("legacy") {
+        let script = with_binary_modules(&fs::read_to_string(&path).unwrap());
+        for period in [0, 1, 3] {
+            let mut options = Options::default();
+            options.passes.failing_guards = NonZeroU32::new(period);
+            options.heap.collects_always = period != 0;
+            let report = sealift::wast::run(&path, script.as_bytes(), &options);
+            report.failures.iter().for_each(|failure| println!("{failure}"));
+            assert!(report.failures.is_empty() && report.passed > 0, "{name} failed");
+        }
+    }
 }

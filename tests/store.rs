@@ -48,6 +48,41 @@ fn trap_kind(error: &RuntimeError) -> Option<TrapKind> {
 }
 
 #[test]
+fn an_uncaught_exception_has_its_tag_and_backtrace() {
+    let module = load(
+        r#"(module (tag $error (export "error") (param i32))
+          (func $fails (throw $error (i32.const 1)))
+          (func $run (export "run") (call $fails)))"#,
+    );
+    let mut store = Store::new();
+    let instance = store.instantiate(&module, &[]).unwrap();
+    let error = call(&mut store, instance, "run").unwrap_err();
+    assert!(error.to_string().starts_with("uncaught exception: (tag (param i32))\n    at fails"));
+    let RuntimeError::UncaughtException { tag, backtrace, .. } = error else { panic!("{error}") };
+    assert_eq!(Some(tag), store.export(instance, "error").and_then(Extern::tag));
+    assert_eq!(backtrace.frames.len(), 2);
+}
+
+#[test]
+fn caught_exceptions_are_freed() {
+    let module = load(
+        r#"(module (tag $error (param i64 i64))
+          (func (export "run") (local $round i32)
+            (loop $again
+              (block $caught (result exnref)
+                (try_table (catch_all_ref $caught) (throw $error (i64.const 1) (i64.const 2)))
+                (unreachable))
+              (drop)
+              (local.set $round (i32.add (local.get $round) (i32.const 1)))
+              (br_if $again (i32.lt_u (local.get $round) (i32.const 200_000))))))"#,
+    );
+    let mut store =
+        Store::with_heap(sealift::HeapOptions { limit: 64 << 10, ..Default::default() });
+    let instance = store.instantiate(&module, &[]).unwrap();
+    assert_eq!(call(&mut store, instance, "run").unwrap(), []);
+}
+
+#[test]
 fn a_host_function_writes_its_callers_memory() {
     let (mut store, instance) = with_host(|caller| {
         caller.memory().unwrap()[0] = 9;

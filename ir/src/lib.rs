@@ -21,7 +21,7 @@ mod verify;
 pub use copy::{FixedCopy, Plan, Template};
 pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, Loops};
 pub use graph::*;
-pub use lift::{Checkpoints, LiftOptions, callee_type, lift};
+pub use lift::{Checkpoints, LiftOptions, THROWS, callee_type, lift};
 pub use module::{
     ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Memory,
     Module, ModuleError, SegmentMode, Table, Warning, storage_bytes,

@@ -45,6 +45,7 @@ impl<'a> Environment<'a> {
             memories: module.memories.len() as u32,
             tables: module.tables.len() as u32,
             globals: module.globals.len() as u32,
+            tags: module.tags.len() as u32,
             scratch_bytes,
         };
         let struct_layouts = vec![OnceLock::new(); module.types.len()];
@@ -259,4 +260,6 @@ trap_codes! {
     CastFailure => TrapCode::unwrap_user(12),
     ArrayOutOfBounds => TrapCode::unwrap_user(13),
     HeapExhausted => TrapCode::unwrap_user(14),
+    NullException => TrapCode::unwrap_user(15),
+    UncaughtException => TrapCode::unwrap_user(16),
 }

@@ -14,6 +14,7 @@ use sealift_ir::{
 };
 
 use crate::canonicalize::append_like;
+use crate::catching::leave_if_thrown;
 use crate::pipeline::{Mode, Subject};
 use crate::prune::append_guard;
 
@@ -166,8 +167,13 @@ impl Site<'_> {
             graph.set_hint(copy, Some(Frequency::from_ratio(per_call * percent as f64 / 100.0)));
         }
         let originals = Nodes::from_slice(graph.pinned(self.call));
-        let results: Nodes =
+        let mut results: Nodes =
             originals.iter().map(|&it| graph.pin(graph.op(it), graph.ty(it), &[copy])).collect();
+        if let Some((thrown, returned)) = results.split_last_mut().filter(|_| graph.catches(copy)) {
+            let types: Vec<_> = returned.iter().map(|&it| graph.ty(it)).collect();
+            leave_if_thrown(graph, *thrown, &types, |graph, values| graph.jump(merge, values));
+            *thrown = graph.constant(Type::I32, 0);
+        }
         graph.jump(merge, &results);
     }
 }

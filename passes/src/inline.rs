@@ -8,11 +8,13 @@
 //! join the queue, so one budget covers the whole tree.
 
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
 use sealift_ir::{FixedCopy, Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
 
+use crate::catching::return_exceptions;
 use crate::pipeline::{Mode, Subject};
 
 /// How much code one cycle saved per call of the function is worth.
@@ -41,6 +43,8 @@ pub(crate) struct Callee {
     size: f64,
     /// Executions of each of its own calls, per call of it.
     calls: FxHashMap<NodeId, f64>,
+    /// The form for calls that catch.
+    catching: OnceLock<Box<Callee>>,
 }
 
 impl Callee {
@@ -49,7 +53,12 @@ impl Callee {
         let Template { graph, schedule } = &template;
         let size =
             schedule.cfg.order().iter().map(|&block| schedule.size(graph, block)).sum::<u32>();
-        Self { size: size.into(), calls: call_frequencies(graph).into_iter().collect(), template }
+        Self {
+            size: size.into(),
+            calls: call_frequencies(graph).into_iter().collect(),
+            template,
+            catching: OnceLock::new(),
+        }
     }
 
     pub fn graph(&self) -> &Graph {
@@ -125,7 +134,16 @@ fn callee_for<'a>(graph: &Graph, subject: Subject<'a>, call: NodeId, callee: u32
         Mode::Speculative if !can_resume => Mode::Hinted,
         mode => mode,
     };
-    subject.optimizer.callee(callee, mode)
+    let plain = subject.optimizer.callee(callee, mode);
+    if !graph.catches(call) {
+        return plain;
+    }
+    plain.catching.get_or_init(|| {
+        let results = subject.optimizer.module.function_type(callee).results();
+        let mut graph = plain.graph().clone();
+        return_exceptions(&mut graph, &Vec::from_iter(results.iter().map(|&ty| ty.into())));
+        Box::new(Callee::new(graph))
+    })
 }
 
 fn consider(

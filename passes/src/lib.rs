@@ -1,6 +1,7 @@
 //! Sealift's optimizations. [`pipeline`] lists them in order; each has its own file or folder.
 
 mod canonicalize;
+mod catching;
 mod dead_code;
 mod defer;
 mod devirtualize;

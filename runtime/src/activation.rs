@@ -7,7 +7,7 @@ use std::{panic, ptr};
 use crate::abi::{EntryThunk, Slot, TrapKind};
 use crate::backtrace::{MAX_FRAMES, WasmBacktrace};
 use crate::sys::{self, Registers, Stack, StackBounds};
-use crate::{Error, HostError, Store, Trap};
+use crate::{Error, HostError, Store, Tag, Trap};
 
 thread_local! {
     /// The thread's innermost call.
@@ -17,7 +17,7 @@ thread_local! {
 /// A call in progress. All the compiled code that it runs belongs to one store.
 pub(crate) struct Activation<'a> {
     pub(crate) store: &'a Store,
-    /// Set by a host function just before its caller raises [`TrapKind::Host`].
+    /// Set by Rust code just before its caller raises a trap that stands for it.
     pub(crate) host_failure: Cell<Option<HostFailure>>,
     /// The call that was in progress when this one began.
     pub(crate) outer: Option<&'a Activation<'a>>,
@@ -28,10 +28,11 @@ pub(crate) struct Activation<'a> {
     fault: Cell<Option<Fault>>,
 }
 
-/// How a host function failed.
+/// How a host function failed, or the unwinder.
 pub(crate) enum HostFailure {
     Error(HostError),
     Panic(Box<dyn Any + Send>),
+    Exception(Tag),
 }
 
 /// What the signal handler, which must not allocate, records of a trap.
@@ -64,6 +65,9 @@ impl Activation<'_> {
         match self.host_failure.take() {
             Some(HostFailure::Panic(payload)) => panic::resume_unwind(payload),
             Some(HostFailure::Error(error)) => Error::Host { error, backtrace },
+            Some(HostFailure::Exception(tag)) => {
+                Error::UncaughtException { tag, ty: self.store.tag_type(tag).clone(), backtrace }
+            }
             None => Trap { kind: fault.kind, backtrace }.into(),
         }
     }

@@ -12,7 +12,7 @@ use crate::activation::Activation;
 use crate::heap::type_id_at;
 use crate::instance::InstanceState;
 use crate::table::span;
-use crate::{callee_counts, sys};
+use crate::{callee_counts, sys, unwind};
 
 /// The address of each builtin, in the order of [`Builtin::ALL`].
 pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::new(|| {
@@ -33,6 +33,9 @@ pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::n
         Builtin::ElementsAddress => elements_address as *const (),
         Builtin::CountCallee => count_callee as *const (),
         Builtin::NoteFailure => note_failure as *const (),
+        Builtin::Throw => sys::with_frame!(throw),
+        Builtin::Capture => sys::with_frame!(capture),
+        Builtin::Restore => restore as *const (),
     } as usize)
 });
 
@@ -174,4 +177,21 @@ extern "C" fn note_failure(code: Running, function: u32) {
         // SAFETY: the field is an aligned `u32`, and no reference to it is ever held.
         unsafe { flag.write(1) };
     }
+}
+
+extern "C" fn throw(_: Running, tag: u32, _: usize, frame: usize) {
+    // SAFETY: the frame is that of this builtin, which owns nothing.
+    unsafe { unwind::throw(current_call(), frame, tag) }
+}
+
+extern "C" fn capture(_: Running, tag: u32, _: usize, frame: usize) -> u64 {
+    let call = current_call();
+    call.exit_frame.set(frame);
+    // SAFETY: the exit frame is set, and the tag is that of the exception in flight.
+    unsafe { call.store.capture(tag) }.unwrap_or(0)
+}
+
+extern "C" fn restore(_: Running, exception: u64) -> u64 {
+    // SAFETY: the caller has checked that its `exnref` is not null.
+    unsafe { current_call().store.restore(exception) }.into()
 }

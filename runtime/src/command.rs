@@ -81,7 +81,9 @@ pub fn run_and_inspect(
         }
         store.call(entry, arguments)
     });
-    if let Ok(_) | Err(Error::Trap(_) | Error::Host { .. }) = results {
+    if let Ok(_) | Err(Error::Trap(_) | Error::Host { .. } | Error::UncaughtException { .. }) =
+        results
+    {
         inspect(&store, store.instances().next().expect("code runs only in an instance"));
     }
     if let Err(Error::Host { error, .. }) = &results
@@ -97,7 +99,9 @@ pub fn report(error: &(dyn std::error::Error + 'static)) -> ExitCode {
     // There is nowhere left to report a failure to write this.
     let _ = writeln!(io::stderr(), "error: {error}");
     match error.downcast_ref() {
-        Some(Error::Trap(_) | Error::Host { .. }) => TRAP_STATUS.into(),
+        Some(Error::Trap(_) | Error::Host { .. } | Error::UncaughtException { .. }) => {
+            TRAP_STATUS.into()
+        }
         _ => ExitCode::FAILURE,
     }
 }

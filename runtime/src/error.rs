@@ -4,7 +4,7 @@ use std::io;
 
 use crate::abi::{TrapKind, memory_limit};
 use crate::artifact::{FunctionType, Import, Limits, MemoryType, ValueType};
-use crate::{MAX_TABLE_ELEMENTS, Printable, WasmBacktrace, wasi};
+use crate::{MAX_TABLE_ELEMENTS, Printable, Tag, WasmBacktrace, wasi};
 
 /// The error of a host function.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;
@@ -32,6 +32,16 @@ pub enum Error {
         /// What it returned.
         error: HostError,
         /// The Wasm code that called it.
+        backtrace: WasmBacktrace,
+    },
+    /// Wasm code threw an exception that it did not catch.
+    #[error("uncaught exception: {}{backtrace}", .ty.as_tag())]
+    UncaughtException {
+        /// Its tag.
+        tag: Tag,
+        /// The tag's type.
+        ty: FunctionType,
+        /// Where it was last thrown.
         backtrace: WasmBacktrace,
     },
     /// Nothing was provided for an import.

@@ -22,6 +22,8 @@ pub(crate) struct InstanceState {
     pub(crate) memories: Vec<Shared<Rc<LinearMemory>>>,
     pub(crate) tables: Vec<Shared<Rc<ReferenceTable>>>,
     pub(crate) globals: Vec<Shared<*mut Slot>>,
+    /// The position of each tag in the store's list.
+    pub(crate) tags: Vec<u32>,
     /// The memory exported as `memory`, on which host functions work.
     pub(crate) exported_memory: Option<Rc<LinearMemory>>,
     pub(crate) records: FunctionRecords,

@@ -25,6 +25,7 @@ mod store;
 mod symbols;
 mod sys;
 mod table;
+mod unwind;
 
 pub use backtrace::{Frame, WasmBacktrace};
 pub use error::{Error, HostError, Trap};
@@ -33,6 +34,6 @@ pub use linker::Linker;
 pub use module::Module;
 pub use printable::Printable;
 pub use store::{
-    Caller, Extern, Function, Global, Instance, Memory, Object, Reference, Store, Table, Value,
+    Caller, Extern, Function, Global, Instance, Memory, Object, Reference, Store, Table, Tag, Value,
 };
 pub use table::MAX_TABLE_ELEMENTS;

@@ -104,8 +104,10 @@ impl<'a> Runner<'a> {
             | WastDirective::AssertMalformedCustom { module, message, .. } => {
                 self.encode(module).map_or(Ok(()), |binary| expect_warning(binary, message))
             }
-            WastDirective::AssertException { .. } => {
-                Err(Reason::Unsupported("directive: assert_exception"))
+            WastDirective::AssertException { exec, .. } => {
+                expect_error(self.execute(exec), "the error", "uncaught exception", |error| {
+                    matches!(error, RunError::UncaughtException { .. })
+                })
             }
             WastDirective::AssertSuspension { .. } => {
                 Err(Reason::Unsupported("directive: assert_suspension"))

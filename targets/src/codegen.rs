@@ -7,10 +7,14 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, Function, SourceLoc};
 use cranelift_codegen::isa::TargetIsa;
-use cranelift_codegen::{CodegenError, Context, FinalizedMachReloc, FinalizedRelocTarget};
+use cranelift_codegen::{
+    CodegenError, Context, FinalizedMachCallSite, FinalizedMachExceptionHandler,
+    FinalizedMachReloc, FinalizedRelocTarget,
+};
 use sealift_ir::{Body, Module, ResumePoint};
 use sealift_lower::{Environment, Exits, Symbol, entry_thunk, import_thunk, lower_function};
 use sealift_passes::Optimizer;
+use sealift_runtime::artifact::Handler;
 
 use crate::CompileError;
 use crate::sites::Sites;
@@ -58,6 +62,7 @@ pub(crate) struct Code {
     pub alignment: u32,
     pub relocations: Vec<Relocation>,
     pub sites: Sites,
+    pub handlers: Vec<Handler>,
     pub exits: Exits,
     pub dump: String,
 }
@@ -152,6 +157,7 @@ impl Generator<'_> {
             alignment: buffer.alignment,
             relocations: relocations.collect::<Result<_, _>>()?,
             sites,
+            handlers: buffer.call_sites().filter_map(handler).collect(),
             exits,
             dump,
         })
@@ -166,6 +172,14 @@ fn relocation(function: &Function, reloc: &FinalizedMachReloc) -> Result<Relocat
     } else {
         Err(CodegenError::Unsupported(format!("a reference to {:?}", reloc.target)))
     }
+}
+
+fn handler(call: FinalizedMachCallSite<'_>) -> Option<Handler> {
+    let &[FinalizedMachExceptionHandler::Default(landing)] = call.exception_handlers else {
+        return None;
+    };
+    let frame_bytes = call.frame_offset.expect("a call that catches knows its frame's size");
+    Some(Handler { return_address: call.ret_addr, landing, frame_bytes })
 }
 
 fn panic_message(payload: &(dyn Any + Send)) -> &str {

@@ -58,6 +58,8 @@ pub(crate) fn module_info(
         tables: (0..module.tables.len() as u32).map(|index| table(module, index)).collect(),
         memories: module.memories.iter().map(memory).collect(),
         globals: module.globals.iter().map(|it| global(module, it)).collect(),
+        tags: module.tags.clone(),
+        handlers: image.handlers.clone(),
         exports: module.exports.iter().map(export).collect(),
         start: module.start,
         element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
@@ -135,7 +137,7 @@ fn imports(module: &Module) -> Vec<Import> {
             TypeRef::Table(_) => ExternKind::Table,
             TypeRef::Memory(_) => ExternKind::Memory,
             TypeRef::Global(_) => ExternKind::Global,
-            TypeRef::Tag(_) => unreachable!("validation rejects tags"),
+            TypeRef::Tag(_) => ExternKind::Tag,
         };
         let count = counts.entry(std::mem::discriminant(&kind)).or_default();
         let index = std::mem::replace(count, *count + 1);
@@ -150,7 +152,7 @@ fn export(export: &ir::Export) -> Export {
         ExternalKind::Table => ExternKind::Table,
         ExternalKind::Memory => ExternKind::Memory,
         ExternalKind::Global => ExternKind::Global,
-        ExternalKind::Tag => unreachable!("validation rejects tags"),
+        ExternalKind::Tag => ExternKind::Tag,
     };
     Export { name: export.name.clone(), kind, index: export.index }
 }

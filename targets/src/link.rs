@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use sealift_ir::hints::Priority;
 use sealift_ir::{Body, Module};
 use sealift_lower::{ConstantTableEntry, Symbol};
-use sealift_runtime::artifact::{FunctionSymbol, SourceMap, StackMaps};
+use sealift_runtime::artifact::{FunctionSymbol, Handler, SourceMap, StackMaps};
 
 use crate::CompileError;
 use crate::codegen::{Code, Unit};
@@ -25,6 +25,7 @@ const MAX_IMAGE_SIZE: usize = i32::MAX as usize;
 pub(crate) struct Image {
     pub code: Vec<u8>,
     pub source_map: SourceMap,
+    pub handlers: Vec<Handler>,
     pub stack_maps: StackMaps,
     extents: FxHashMap<Unit, Range<u32>>,
 }
@@ -63,6 +64,7 @@ pub(crate) fn link(
         text: isa.text_section_builder(labels.len()),
         labels,
         source_map: SourceMap::default(),
+        handlers: Vec::new(),
         stack_maps: StackMaps::default(),
         extents: FxHashMap::default(),
     };
@@ -102,6 +104,7 @@ struct Linker<'a> {
     labels: FxHashMap<Symbol, usize>,
     source_map: SourceMap,
     stack_maps: StackMaps,
+    handlers: Vec<Handler>,
     extents: FxHashMap<Unit, Range<u32>>,
 }
 
@@ -118,6 +121,11 @@ impl Linker<'_> {
                 self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label);
             assert!(resolved, "references to colocated symbols are relative");
         }
+        self.handlers.extend(code.handlers.iter().map(|handler| Handler {
+            return_address: start + handler.return_address,
+            landing: start + handler.landing,
+            ..*handler
+        }));
         code.sites.append_to(&mut self.source_map, &mut self.stack_maps, start);
         self.extents.insert(unit, start..start + code.bytes.len() as u32);
     }
@@ -140,12 +148,18 @@ impl Linker<'_> {
     }
 
     fn finish(self) -> Image {
-        let Self { module, mut text, mut source_map, stack_maps, extents, .. } = self;
+        let Self { module, mut text, mut source_map, stack_maps, handlers, extents, .. } = self;
         let symbol = |index| FunctionSymbol {
             name: module.function_name(index).map(Into::into),
             code: extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default(),
         };
         source_map.functions = (0..module.functions.len() as u32).map(symbol).collect();
-        Image { code: text.finish(&mut ControlPlane::default()), source_map, stack_maps, extents }
+        Image {
+            code: text.finish(&mut ControlPlane::default()),
+            source_map,
+            stack_maps,
+            handlers,
+            extents,
+        }
     }
 }

@@ -37,6 +37,13 @@ impl AddAssign for Tally {
     }
 }
 
+/// A module, and one with the same exports and behaviour that wasmi can run.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub module: &'a [u8],
+    pub reference: &'a [u8],
+}
+
 #[derive(Default)]
 struct Exports {
     functions: Vec<(String, Vec<ValType>)>,
@@ -91,37 +98,37 @@ fn same<T: Debug + PartialEq>(what: impl ToString, found: T, expected: T) -> Res
 }
 
 /// Calls every export several times, and describes the first difference between the engines.
-pub fn run(module: &[u8], options: &Options, rng: Rng) -> Result<Tally, String> {
-    let compilation = sealift::compile(module, options).map_err(|error| error.to_string())?;
+pub fn run(case: Case<'_>, options: &Options, rng: Rng) -> Result<Tally, String> {
+    let compilation = sealift::compile(case.module, options).map_err(|error| error.to_string())?;
     assert!(compilation.warnings.is_empty(), "hints were lost: {:?}", compilation.warnings);
     let _fixed_address = (options.placement == Placement::Fixed)
         .then(|| FIXED_ADDRESS.lock().unwrap_or_else(PoisonError::into_inner));
-    compare(module, compilation, rng, |_| {})
+    compare(case.reference, compilation, rng, |_| {})
 }
 
 /// Like [`run`] with instrumented code. Gives the module with the profile of those calls.
-pub fn run_instrumented(module: &[u8], rng: Rng) -> Result<Vec<u8>, String> {
-    let parsed = sealift::parse_module(module).unwrap();
+pub fn run_instrumented(case: Case<'_>, rng: Rng) -> Result<Vec<u8>, String> {
+    let parsed = sealift::parse_module(case.module).unwrap();
     let (profiler, mut profile) = (Profiler::new(&parsed).unwrap(), Profile::default());
     let compilation = profiler.compile(&Options::default()).map_err(|error| error.to_string())?;
-    compare(module, compilation, rng, |subject| {
+    compare(case.reference, compilation, rng, |subject| {
         profiler.collect(&subject.store, subject.instance, &mut profile);
     })?;
     Ok(profile::write(&parsed, &profile))
 }
 
 fn compare(
-    module: &[u8],
+    reference: &[u8],
     compilation: Compilation,
     mut rng: Rng,
     inspect: impl FnOnce(&Subject),
 ) -> Result<Tally, String> {
-    let (subject, oracle) = (Subject::new(&compilation.load().unwrap()), Oracle::new(module));
+    let (subject, oracle) = (Subject::new(&compilation.load().unwrap()), Oracle::new(reference));
     same("instantiation's trap", subject.as_ref().err(), oracle.as_ref().err())?;
     let mut tally = Tally::default();
     let (Ok(mut subject), Ok(mut oracle)) = (subject, oracle) else { return Ok(tally) };
 
-    let exports = Exports::of(module);
+    let exports = Exports::of(reference);
     exports.compare_state(&subject, &oracle)?;
     for (name, params) in [&exports.functions; CALLS_PER_FUNCTION].into_iter().flatten() {
         if exports.has_fuel {

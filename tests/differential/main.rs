@@ -23,7 +23,10 @@ use std::{env, fs, thread};
 use fastrand::Rng;
 use sealift::{Options, Placement};
 
-use compare::Tally;
+use compare::{Case, Tally};
+
+/// Makes a module in the text format.
+type Generator = fn(&mut Rng) -> String;
 
 /// Far longer than any case takes, unless it was compiled into an endless loop.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -36,17 +39,23 @@ const PROFILED_ONE_IN: u8 = 4;
 
 #[test]
 fn wasm_smith_modules() {
-    run_cases("smith", smith::generate, 1000, 0.3);
+    run_cases("smith", smith::generate, None, 1000, 0.3);
 }
 
 #[test]
 fn structured_programs() {
-    run_cases("structured", structured::generate, 600, 0.7);
+    run_cases("structured", structured::generate, None, 600, 0.7);
+}
+
+#[test]
+fn programs_with_exceptions() {
+    let emulate: Generator = structured::with_emulated_exceptions;
+    run_cases("exceptions", structured::with_exceptions, Some(emulate), 400, 0.7);
 }
 
 #[test]
 fn counted_loops() {
-    run_cases("counted", counted::generate, 300, 0.6);
+    run_cases("counted", counted::generate, None, 300, 0.6);
 }
 
 #[test]
@@ -70,9 +79,15 @@ fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, parse)
 }
 
-/// `generate` makes a module in the text format. At least `returning_share` of all calls must
+/// With `emulate`, wasmi runs what that makes instead. At least `returning_share` of all calls must
 /// return, since a call that traps early tests little.
-fn run_cases(name: &str, generate: fn(&mut Rng) -> String, cases: u64, returning_share: f64) {
+fn run_cases(
+    name: &str,
+    generate: Generator,
+    emulate: Option<Generator>,
+    cases: u64,
+    returning_share: f64,
+) {
     let (first, cases) = (setting("SEALIFT_SEED", 0), setting("SEALIFT_CASES", cases));
     assert!(cases > 0, "SEALIFT_CASES must be at least 1");
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("differential");
@@ -82,13 +97,15 @@ fn run_cases(name: &str, generate: fn(&mut Rng) -> String, cases: u64, returning
     let mut failed = Vec::new();
     for seed in (first..).take(cases as usize) {
         let mut rng = Rng::with_seed(seed);
+        let emulation = emulate.map(|emulate| wat::parse_str(emulate(&mut rng.clone())).unwrap());
         let text = generate(&mut rng);
         let files = ["wat", "wasm"].map(|end| folder.join(format!("{name}-{seed}.{end}")));
         fs::write(&files[0], &text).unwrap();
         let module = hints::scatter(&wat::parse_file(&files[0]).unwrap(), &mut rng);
         fs::write(&files[1], &module).unwrap();
 
-        let outcome = check_in_time(module, rng);
+        let reference = emulation.unwrap_or_else(|| module.clone());
+        let outcome = check_in_time(module, reference, rng);
         if let Ok(Ok(tally)) = outcome {
             total += tally;
             files.iter().try_for_each(fs::remove_file).unwrap();
@@ -115,14 +132,20 @@ fn run_cases(name: &str, generate: fn(&mut Rng) -> String, cases: u64, returning
     assert!(enough_returned || cases < 50, "too few calls returned");
 }
 
-fn check_in_time(module: Vec<u8>, rng: Rng) -> Result<Result<Tally, String>, RecvTimeoutError> {
+fn check_in_time(
+    module: Vec<u8>,
+    reference: Vec<u8>,
+    rng: Rng,
+) -> Result<Result<Tally, String>, RecvTimeoutError> {
     let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || sender.send(check(&module, &rng)));
+    thread::spawn(move || {
+        sender.send(check(Case { module: &module, reference: &reference }, &rng))
+    });
     receiver.recv_timeout(TIME_LIMIT)
 }
 
 /// Compares the engines under both placements. A difference comes with the passes to suspect.
-fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
+fn check(case: Case<'_>, rng: &Rng) -> Result<Tally, String> {
     let mut total = Tally::default();
     // The placement changes little, so each one also stands for one way of treating guards.
     let mut failing_guards = [None, NonZeroU32::new(rng.clone().u32(1..20))];
@@ -132,11 +155,11 @@ fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
     {
         let mut options = Options { placement, ..Options::default() };
         options.passes.failing_guards = failing_guards;
-        total += compare::run(module, &options, rng.clone()).map_err(|difference| {
+        total += compare::run(case, &options, rng.clone()).map_err(|difference| {
             let passes_without = |pass: &&str| {
                 let mut options = options.clone();
                 options.passes.disable(pass).unwrap();
-                compare::run(module, &options, rng.clone()).is_ok()
+                compare::run(case, &options, rng.clone()).is_ok()
             };
             let suspects: Vec<_> = sealift::pass_names().filter(passes_without).collect();
             format!("{placement:?}, failing guards {failing_guards:?}: {difference}\npasses whose removal hides it: {suspects:?}")
@@ -144,9 +167,9 @@ fn check(module: &[u8], rng: &Rng) -> Result<Tally, String> {
     }
     if rng.clone().u8(..PROFILED_ONE_IN) == 0 {
         // The profile comes from other arguments than those that it is then used with.
-        let profiled = compare::run_instrumented(module, rng.clone().fork())
+        let profiled = compare::run_instrumented(case, rng.clone().fork())
             .map_err(|difference| format!("instrumented: {difference}"))?;
-        compare::run(&profiled, &Options::default(), rng.clone())
+        compare::run(Case { module: &profiled, ..case }, &Options::default(), rng.clone())
             .map_err(|difference| format!("with its profile: {difference}"))?;
     }
     Ok(total)

@@ -82,7 +82,7 @@ impl When {
 bitflags::bitflags! {
     /// The mutable parts of an instance.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Places: u8 {
+    pub struct Places: u16 {
         /// The contents of linear memories.
         const MEMORY = 1;
         /// The sizes of linear memories.
@@ -99,6 +99,8 @@ bitflags::bitflags! {
         const FIELDS = 64;
         /// The elements of arrays.
         const ELEMENTS = 128;
+        /// The values that the exception in flight carries.
+        const PAYLOAD = 256;
     }
 
     /// Algebraic properties of a node class.

@@ -358,6 +358,11 @@ impl Graph {
         self.nodes[node].is_tail_call
     }
 
+    /// Whether the node is a call whose last value is a `Thrown`.
+    pub fn catches(&self, node: NodeId) -> bool {
+        self.pinned(node).last().is_some_and(|&value| self.op(value) == Op::Thrown)
+    }
+
     /// Says whether a call is a [tail call](Self::is_tail_call).
     pub fn set_tail_call(&mut self, call: NodeId, is_tail_call: bool) {
         self.nodes[call].is_tail_call = is_tail_call;

@@ -103,6 +103,9 @@ const READS_FIELD: Effects = Effects::new(Places::FIELDS, NOTHING, false);
 const WRITES_FIELD: Effects = Effects::new(NOTHING, Places::FIELDS, false);
 const READS_ELEMENT: Effects = Effects::new(Places::ELEMENTS, NOTHING, false);
 const WRITES_ELEMENT: Effects = Effects::new(Places::ELEMENTS, Places::ELEMENTS, false);
+const READS_PAYLOAD: Effects = Effects::new(Places::PAYLOAD, NOTHING, false);
+const WRITES_PAYLOAD: Effects = Effects::new(NOTHING, Places::PAYLOAD, false);
+const REPLACES_PAYLOAD: Effects = Effects::new(Places::all(), Places::PAYLOAD, true);
 const COUNTS: Effects = Effects::new(Places::COUNTERS, Places::COUNTERS, false);
 const COUNTS_CALLEE: Effects = Effects::new(Places::all(), Places::COUNTERS, true);
 
@@ -407,6 +410,26 @@ node_table! {
     /// Calls the function in a table's slot, or the one that a reference refers to.
     CallIndirect(IndirectCall) [arguments: Value list, slot: Value, before: State, after: State]
         Fixed, SNIPPET | SIMPLIFIES | CALLS, ANYTHING, 16, 14;
+
+    // Exceptions. One that is in flight is just the id of its tag, and the store's payload.
+
+    /// The id of one of the module's tags, which is never zero.
+    TagId(u32) [] Floating, PLAIN, PURE, 4, 1;
+    /// The last value of a call that catches: zero, or the tag that was thrown, in which case the
+    /// call's results mean nothing.
+    Thrown [call: Association] Pinned, PLAIN, PURE, 0, 0;
+    /// A `Thrown` on a path on which it is not zero.
+    Caught [thrown: Value] Floating, PLAIN, PURE, 0, 0;
+    /// Leaves for the nearest call that catches. It goes on only if there is none.
+    Throw [tag: Value] Fixed, SNIPPET | CALLS, ANYTHING, 100, 6;
+    /// One of the payload's values.
+    Payload(u32, Type) [] Fixed, SNIPPET, READS_PAYLOAD, 8, 2;
+    /// Sets one of the payload's values.
+    SetPayload(u32, Type) [value: Value] Fixed, SNIPPET, WRITES_PAYLOAD, 2, 2;
+    /// An `exnref` that holds the tag and the payload.
+    Capture [tag: Value] Fixed, SNIPPET | CALLS, REPLACES_PAYLOAD, 40, 8;
+    /// Sets the payload from an `exnref`, and gives its tag.
+    Restore [exception: Value] Fixed, SNIPPET | CALLS, REPLACES_PAYLOAD, 30, 8;
 
     // Profiling, by the index of a counter.
 

@@ -192,6 +192,8 @@ pub enum TrapCause {
     CastFailure,
     ArrayOutOfBounds,
     HeapExhausted,
+    NullException,
+    UncaughtException,
 }
 
 /// The cases of a switch, which its graph holds.

@@ -13,9 +13,9 @@ pub enum Site {
     Function,
     /// A two-way branch.
     Branch,
-    /// A `br_table`.
+    /// A `br_table`, or an instruction that declares exception handlers.
     Switch {
-        /// Its entries, and one for the default.
+        /// Its entries and one for the default, or its handlers.
         cases: usize,
     },
     /// A call or tail call through a table or a reference.
@@ -36,6 +36,8 @@ impl Site {
             | BrOnCast { .. }
             | BrOnCastFail { .. } => Self::Branch,
             BrTable { targets } => Self::Switch { cases: targets.len() as usize + 1 },
+            TryTable { try_table } => Self::Switch { cases: try_table.catches.len() },
+            Catch { .. } | CatchAll => Self::Switch { cases: 1 },
             CallIndirect { .. }
             | ReturnCallIndirect { .. }
             | CallRef { .. }
@@ -112,7 +114,9 @@ fn where_it_belongs(kind: HintKind) -> &'static str {
             "call targets belong on `call_indirect`, `call_ref` or their `return_` forms"
         }
         HintKind::Priority => "a priority belongs on a function",
-        HintKind::Counts => "counts belong on a function, a conditional branch or an indirect call",
+        HintKind::Counts => {
+            "counts belong on a function, a conditional branch, a handler or an indirect call"
+        }
     }
 }
 

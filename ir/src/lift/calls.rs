@@ -1,19 +1,26 @@
 //! Decodes calls and tail calls. A function's tail call to itself becomes a loop.
 
+use smallvec::SmallVec;
+
 use super::code::{Code, Exit, Instruction};
 use super::decode::Decoder;
 use crate::{BlockId, IndirectCall, Op, TrapCause, Type};
 
 impl Decoder<'_> {
     pub(super) fn call(&mut self, op: Op) {
-        self.call_node(op);
+        let (height, catcher) = (self.stack.len() - self.input_count(op), self.catcher(0));
+        self.call_node(op, catcher.is_some());
+        if catcher.is_some() {
+            self.test_call(height, catcher);
+        }
     }
 
+    /// The function's own handlers do not apply to a tail call.
     pub(super) fn tail_call(&mut self, op: Op) {
         if op == Op::Call(self.function) {
             return self.start_over();
         }
-        let index = self.call_node(op);
+        let index = self.call_node(op, false);
         if let Instruction::Node(call) = &mut self.code.instructions[index] {
             call.is_tail_call = true;
         }
@@ -30,11 +37,17 @@ impl Decoder<'_> {
         Op::CallIndirect(call)
     }
 
-    fn call_node(&mut self, op: Op) -> usize {
+    fn input_count(&self, op: Op) -> usize {
         let ty = super::callee_type(self.module, op).expect("the operation is a call");
         // The class lists the arguments as one input.
-        let inputs = ty.params().len() + op.class().operands().len() - 1;
-        self.operation(op, Type::Void, inputs, ty.results().iter().map(|&ty| ty.into()))
+        ty.params().len() + op.class().operands().len() - 1
+    }
+
+    fn call_node(&mut self, op: Op, catches: bool) -> usize {
+        let ty = super::callee_type(self.module, op).expect("the operation is a call");
+        let results = ty.results().iter().map(|&ty| ty.into()).chain(catches.then_some(Type::I32));
+        let results: SmallVec<[Type; 4]> = results.collect();
+        self.operation(op, Type::Void, self.input_count(op), results.into_iter())
     }
 
     /// Sets the parameters and jumps to the one block that clears the other locals.

@@ -33,6 +33,12 @@ pub(super) struct Block {
     pub stack: SmallVec<[Type; 8]>,
     /// The offset of the instruction after which the block starts.
     pub preceding_offset: u32,
+    /// Whether the block ends by testing if a call threw.
+    pub tests_call: bool,
+    /// Whether the block is part of the search for an exception's handler.
+    pub dispatches: bool,
+    /// For a handler, the offset of the instruction that declares it, and its index there.
+    pub handler: Option<(u32, usize)>,
 }
 
 #[derive(Clone, Copy)]

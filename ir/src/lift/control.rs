@@ -8,6 +8,7 @@ use wasmparser::{BlockType, BrTable, Operator, ValType};
 
 use super::code::{Exit, Split};
 use super::decode::{Decoder, VALIDATED};
+use super::exceptions::Try;
 use crate::hints::Frequency;
 use crate::ssa::Arm;
 use crate::{BlockId, Module, Op, Probability, Relation, TrapCause, Type};
@@ -15,11 +16,11 @@ use crate::{BlockId, Module, Op, Probability, Relation, TrapCause, Type};
 /// What a branch hint says without counts: rare enough to defer, and to unroll the loop it leaves.
 const UNLIKELY: Probability = Probability::ratio(1, 128);
 
-/// An open `block`, `loop` or `if`, or the function itself.
+/// An open `block`, `loop`, `if` or `try`, or the function itself.
 pub(super) struct Frame {
     ty: BlockType,
     /// The height of the operand stack below the parameters.
-    height: usize,
+    pub height: usize,
     is_loop: bool,
     /// Where branches to the frame go. A `block` gets one only if there are any.
     label: Option<BlockId>,
@@ -27,6 +28,9 @@ pub(super) struct Frame {
     otherwise: Option<(BlockId, Option<u32>)>,
     /// The number of frames open inside this one that are wholly unreachable.
     skipped: u32,
+    /// The index of the innermost frame, this one included, whose handlers apply in this one.
+    pub catcher: Option<usize>,
+    pub handlers: Option<Box<Try>>,
 }
 
 impl Frame {
@@ -35,7 +39,16 @@ impl Frame {
     }
 
     fn new(ty: BlockType, height: usize) -> Self {
-        Self { ty, height, is_loop: false, label: None, otherwise: None, skipped: 0 }
+        Self {
+            ty,
+            height,
+            is_loop: false,
+            label: None,
+            otherwise: None,
+            skipped: 0,
+            catcher: None,
+            handlers: None,
+        }
     }
 }
 
@@ -63,7 +76,8 @@ impl Decoder<'_> {
             Operator::Loop { blockty } => self.open_loop(blockty),
             Operator::If { blockty } => self.open_if(blockty),
             Operator::Else => self.start_else(),
-            Operator::End => self.close(),
+            Operator::End => self.close(0),
+            Operator::Delegate { relative_depth } => self.close(relative_depth),
             Operator::Br { relative_depth } => self.branch(relative_depth),
             Operator::BrIf { relative_depth } => self.branch_if(relative_depth),
             Operator::BrOnNull { relative_depth } => self.branch_on_null(relative_depth),
@@ -97,6 +111,7 @@ impl Decoder<'_> {
                 let call = self.indirect_call(Some(table_index), type_index);
                 self.tail_call(call);
             }
+            _ if self.exception_handling(operator) => {}
             _ => return false,
         }
         self.frequency = None;
@@ -106,21 +121,26 @@ impl Decoder<'_> {
     /// Follows the nesting of unreachable code until its frame goes on.
     pub(super) fn skip(&mut self, operator: &Operator<'_>) {
         let skipped = &mut self.frame(0).skipped;
+        use Operator::{Block, Catch, CatchAll, Delegate, Else, End, If, Loop, Try, TryTable};
         match operator {
-            Operator::Block { .. } | Operator::Loop { .. } | Operator::If { .. } => *skipped += 1,
-            Operator::End if *skipped > 0 => *skipped -= 1,
-            Operator::Else | Operator::End if *skipped == 0 => _ = self.control(operator),
+            Block { .. } | Loop { .. } | If { .. } | Try { .. } | TryTable { .. } => *skipped += 1,
+            End | Delegate { .. } if *skipped > 0 => *skipped -= 1,
+            Else | Catch { .. } | CatchAll | End | Delegate { .. } if *skipped == 0 => {
+                self.control(operator);
+            }
             _ => {}
         }
     }
 
-    fn frame(&mut self, depth: u32) -> &mut Frame {
+    pub(super) fn frame(&mut self, depth: u32) -> &mut Frame {
         let index = self.frames.len() - 1 - depth as usize;
         &mut self.frames[index]
     }
 
-    fn open(&mut self, ty: BlockType) -> &mut Frame {
-        self.frames.push(Frame::new(ty, self.stack.len() - parameters(self.module, ty).len()));
+    pub(super) fn open(&mut self, ty: BlockType) -> &mut Frame {
+        let height = self.stack.len() - parameters(self.module, ty).len();
+        let catcher = self.catcher(0);
+        self.frames.push(Frame { catcher, ..Frame::new(ty, height) });
         self.frame(0)
     }
 
@@ -154,11 +174,19 @@ impl Decoder<'_> {
         self.count(counter);
     }
 
-    fn close(&mut self) {
+    /// Exceptions that a `try` does not catch go on as if thrown in the frame at `depth` outside.
+    fn close(&mut self, depth: u32) {
         if self.frame(0).otherwise.is_some() {
             self.start_else();
         }
-        let Frame { ty, height, is_loop, label, .. } = self.frames.pop().expect(VALIDATED);
+        if self.frame(0).handlers.is_some() && self.block.is_some() {
+            self.branch(0);
+        }
+        let Frame { ty, height, is_loop, label, handlers, .. } =
+            self.frames.pop().expect(VALIDATED);
+        if let Some(handlers) = handlers {
+            self.finish_try(*handlers, height, depth);
+        }
         if let Some(label) = label.filter(|_| !is_loop) {
             self.finish(Exit::Jump(label));
             self.reset_stack(height, results(self.module, &ty));
@@ -180,7 +208,7 @@ impl Decoder<'_> {
         self.leave(Op::Return, self.module.function_type(self.function).results().len());
     }
 
-    fn leave(&mut self, op: Op, inputs: usize) {
+    pub(super) fn leave(&mut self, op: Op, inputs: usize) {
         let operation = self.take_inputs(op, Type::Void, inputs);
         self.finish(Exit::Leave(operation));
     }
@@ -198,7 +226,7 @@ impl Decoder<'_> {
         if base + types.len() == height { 0 } else { types.len() }
     }
 
-    fn branch(&mut self, depth: u32) {
+    pub(super) fn branch(&mut self, depth: u32) {
         let count = self.misplaced_values(depth, self.stack.len());
         let height = self.frame(depth).height;
         for index in 0..count {
@@ -271,7 +299,11 @@ impl Decoder<'_> {
         self.finish_with_split(None, arms);
     }
 
-    fn finish_with_split(&mut self, cases: Option<Arc<[u32]>>, arms: SmallVec<[Arm; 2]>) {
+    pub(super) fn finish_with_split(
+        &mut self,
+        cases: Option<Arc<[u32]>>,
+        arms: SmallVec<[Arm; 2]>,
+    ) {
         let (offset, input, hint) = (self.hint_offset, self.pop(1), self.frequency);
         self.finish(Exit::Split(Split { offset, input, cases, arms, hint }));
     }
@@ -309,7 +341,7 @@ impl Decoder<'_> {
     }
 }
 
-fn arm(target: BlockId, probability: Probability) -> Arm {
+pub(super) fn arm(target: BlockId, probability: Probability) -> Arm {
     Arm { target, probability, hint: None }
 }
 

@@ -240,7 +240,7 @@ impl Decoder<'_> {
         }
     }
 
-    fn start_next_block(&mut self) {
+    pub fn start_next_block(&mut self) {
         let next = self.new_block();
         self.finish(Exit::Jump(next));
         self.start(next);

@@ -73,8 +73,11 @@ impl Entries<'_> {
         } else if let Some(function) = notes_failure {
             self.node(Op::NoteFailure(function), Type::Void, self.frame, 0, 0);
         }
-        let results =
-            point.callee.map_or(0, |callee| self.module.function_type(callee).results().len());
+        // A call that catches has one more value, which the code after it tests first.
+        let results = point.callee.map_or(0, |callee| {
+            let catches = self.code.blocks[target].tests_call;
+            self.module.function_type(callee).results().len() + usize::from(catches)
+        });
         let mut layout = FrameLayout::at(0);
         for &variable in &variables[..variables.len() - results] {
             let ty = self.code.type_at(target, variable);

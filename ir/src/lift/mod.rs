@@ -9,6 +9,7 @@ mod code;
 mod control;
 mod decode;
 mod entries;
+mod exceptions;
 mod instrument;
 mod memory;
 mod objects;
@@ -22,6 +23,7 @@ use wasmparser::FuncType;
 
 use self::code::{Code, Exit, Instruction, Operation, Split};
 use self::entries::Entries;
+pub use self::exceptions::THROWS;
 pub(crate) use self::outline::{Call, Ending, Outline, outline};
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Assembler, Solution, Variable};
@@ -149,7 +151,7 @@ impl Lifter<'_> {
             }
             match &block.exit {
                 &Exit::Jump(target) => self.assembler.jump(target),
-                Exit::Split(split) => self.split(split),
+                Exit::Split(split) => self.split(split, !block.tests_call && !block.dispatches),
                 Exit::Leave(operation) => self.operation(operation, id),
                 Exit::Unused => unreachable!("every block that something leads to is decoded"),
             }
@@ -187,12 +189,17 @@ impl Lifter<'_> {
                 let result = self.assembler.graph.pin(Op::Result(index), ty.into(), &[node]);
                 self.assembler.set(first + index, result);
             }
+            if let Some(thrown) = operation.results().nth(callee.results().len()) {
+                let value = self.assembler.graph.pin(Op::Thrown, Type::I32, &[node]);
+                self.assembler.set(thrown, value);
+            }
         } else if ty != Type::Void {
             self.assembler.set(first, node);
         }
     }
 
-    fn split(&mut self, split: &Split) {
+    /// Code is not resumable while an exception may be in flight, since no state holds its payload.
+    fn split(&mut self, split: &Split, is_resumable: bool) {
         let op = match &split.cases {
             Some(cases) => Op::Switch(self.assembler.graph.add_cases(cases.clone())),
             None => Op::If,
@@ -205,7 +212,7 @@ impl Lifter<'_> {
         for (begin, arm) in self.assembler.split(op, input, split.hint, &arms) {
             self.assembler.graph.move_after(begin);
             let is_unseen = op == Op::If && arm.hint.is_some_and(Frequency::is_never_seen);
-            if is_unseen || self.checkpoints == Checkpoints::Everywhere {
+            if is_resumable && (is_unseen || self.checkpoints == Checkpoints::Everywhere) {
                 self.checkpoint(arm.target);
             }
             self.assembler.jump(arm.target);

@@ -24,6 +24,8 @@ pub(crate) struct OutlineBlock {
     pub is_directed: bool,
     pub calls: Vec<Call>,
     pub ending: Ending,
+    /// For an exception handler, the offset and index of its [count](crate::hints::Hint::Counts).
+    pub handler: Option<(u32, usize)>,
 }
 
 pub(crate) struct Call {
@@ -76,7 +78,11 @@ pub(crate) fn outline(module: &Module, function: u32) -> Outline {
         size: block.instructions.len() + usize::from(!matches!(block.exit, Exit::Jump(_))),
         is_directed: block.hint.is_some_and(Frequency::is_directive),
         calls: calls(module, &code, block, body.start as u32),
+        handler: block.handler,
         ending: match &block.exit {
+            // Exceptions are counted where they are caught, not on their way.
+            _ if block.dispatches => Ending::Leave,
+            Exit::Split(split) if block.tests_call => Ending::Jump(split.arms[1].target),
             &Exit::Jump(target) => Ending::Jump(target),
             Exit::Split(split) => ending(split),
             Exit::Leave(_) | Exit::Unused => Ending::Leave,

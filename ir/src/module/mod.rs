@@ -19,7 +19,7 @@ pub use items::{
 };
 
 pub use types::storage_bytes;
-use wasmparser::{BinaryReader, FuncType, FunctionBody, SubType};
+use wasmparser::{BinaryReader, FuncType, FunctionBody, SubType, ValType};
 
 use crate::Type;
 use crate::hints::Hints;
@@ -44,6 +44,8 @@ pub struct Module {
     pub tables: Vec<Table>,
     /// The globals.
     pub globals: Vec<Global>,
+    /// The index of each tag's type.
+    pub tags: Vec<u32>,
     /// The exports, in the module's order.
     pub exports: Vec<Export>,
     /// The function that instantiation runs.
@@ -97,6 +99,11 @@ impl Module {
     /// A function's type.
     pub fn function_type(&self, index: u32) -> &FuncType {
         self.signature(self.functions[index as usize].type_index)
+    }
+
+    /// The types of the values that exceptions with a tag carry.
+    pub fn payload_types(&self, tag: u32) -> &[ValType] {
+        self.signature(self.tags[tag as usize]).params()
     }
 
     /// The type of a memory's addresses.

@@ -69,6 +69,11 @@ impl<'a> SectionReader<'a> {
                     module.memories.push(Memory { ty: ty?, imported: false });
                 }
             }
+            Payload::TagSection(tags) => {
+                for tag in tags {
+                    module.tags.push(tag?.func_type_idx);
+                }
+            }
             Payload::GlobalSection(globals) => {
                 for global in globals {
                     let wasmparser::Global { ty, init_expr } = global?;
@@ -122,7 +127,7 @@ impl<'a> SectionReader<'a> {
                 let global = Global { ty, imported: true, initializer: None, constant: None };
                 module.globals.push(global);
             }
-            TypeRef::Tag(_) => unreachable!("validation rejects tags"),
+            TypeRef::Tag(ty) => module.tags.push(ty.func_type_idx),
         }
         let wasmparser::Import { module: from, name, ty } = import;
         module.imports.push(Import { module: from.into(), name: name.into(), ty });

@@ -159,12 +159,9 @@ fn a_cut_inside_a_section_is_a_truncation() {
 
 #[test]
 fn names_unsupported_features() {
-    for (text, expected) in [
-        ("(module (tag) (func throw 0))", "exceptions"),
-        ("(module (func try catch_all end))", "legacy exceptions"),
-        ("(module (memory 1 1 shared))", "threads"),
-        ("(component)", "components"),
-    ] {
+    for (text, expected) in
+        [("(module (memory 1 1 shared))", "threads"), ("(component)", "components")]
+    {
         let ModuleError::Unsupported { feature, .. } = error(text) else { panic!("{text}") };
         assert_eq!(feature, expected);
     }

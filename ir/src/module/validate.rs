@@ -21,16 +21,14 @@ pub(super) const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
     .union(WasmFeatures::CUSTOM_PAGE_SIZES)
     .union(WasmFeatures::MEMORY64)
     .union(WasmFeatures::FUNCTION_REFERENCES)
-    .union(WasmFeatures::GC);
+    .union(WasmFeatures::GC)
+    .union(WasmFeatures::EXCEPTIONS)
+    .union(WasmFeatures::LEGACY_EXCEPTIONS);
 
 /// The features that Sealift can only name. Each comes after those it builds on, since a module is
 /// said to need the last one that it cannot do without.
-const UNSUPPORTED: [(WasmFeatures, &str); 4] = [
-    (WasmFeatures::COMPACT_IMPORTS, "compact imports"),
-    (WasmFeatures::EXCEPTIONS, "exceptions"),
-    (WasmFeatures::LEGACY_EXCEPTIONS, "legacy exceptions"),
-    (WasmFeatures::THREADS, "threads"),
-];
+const UNSUPPORTED: [(WasmFeatures, &str); 2] =
+    [(WasmFeatures::COMPACT_IMPORTS, "compact imports"), (WasmFeatures::THREADS, "threads")];
 
 const MAGIC: &[u8] = b"\0asm";
 

@@ -13,7 +13,10 @@ pub(super) fn block_counts(outline: &Outline, counts: &FunctionHints) -> BlockMa
     let mut runs = BlockMap::<f64>::new();
     let mut unknown_jumps = BlockMap::<u32>::new();
     runs[BlockId::ENTRY] = calls(counts);
-    for block in outline.blocks.values() {
+    for (id, block) in &outline.blocks {
+        if let Some((offset, index)) = block.handler {
+            runs[id] += counts.counts(offset).map_or(0.0, |caught| caught[index] as f64);
+        }
         match &block.ending {
             &Ending::Jump(target) => unknown_jumps[target] += 1,
             Ending::Split { offset, targets, .. } => {

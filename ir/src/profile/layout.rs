@@ -22,6 +22,7 @@ pub struct TooManyCounters(usize);
 /// | a function | its calls |
 /// | a two-way branch | condition true, condition false |
 /// | `br_table` | one per entry and the default; of those with one target, only the first counts |
+/// | `try_table`, `catch`, `catch_all` | one per handler |
 /// | an indirect call | [`CALLEES`](Self::CALLEES) times a function's reference, index and calls |
 #[derive(Clone, Debug)]
 pub struct CounterLayout {

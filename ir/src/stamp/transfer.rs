@@ -23,6 +23,7 @@ impl Stamp {
                 Some(holds) => Self::constant(holds.into()),
                 None => Self::range(0, 1),
             },
+            Op::TagId(_) | Op::Caught | Op::Restore => Self::range(1, i32::MAX.into()),
             Op::AnyTrue | Op::AllTrue(_) => Self::range(0, 1),
             Op::Select | Op::SafeSelect | Op::Min(_) | Op::Max(_) => input(0).union(input(1)),
             Op::Wrap => input(0).sign_extended(ty, 32),

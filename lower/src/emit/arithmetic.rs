@@ -45,7 +45,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn constant(&mut self, ty: Type, bits: i64) -> Value {
+    pub(super) fn constant(&mut self, ty: Type, bits: i64) -> Value {
         let ins = self.builder.ins();
         match ty {
             Type::F32 => ins.f32const(Ieee32::with_bits(bits as u32)),

@@ -17,6 +17,11 @@ impl Emitter<'_> {
         }
         if self.graph.role(node).ends_block() {
             self.builder.ins().return_call(callee, &arguments);
+        } else if self.graph.catches(node) {
+            let signature = self.builder.func.dfg.ext_funcs[callee].signature;
+            self.try_call(node, signature, |this, table| {
+                this.builder.ins().try_call(callee, &arguments, table)
+            });
         } else {
             let call = self.builder.ins().call(callee, &arguments);
             self.define_results(node, call);
@@ -36,6 +41,10 @@ impl Emitter<'_> {
         let code = self.value(code);
         if self.graph.role(node).ends_block() {
             self.builder.ins().return_call_indirect(signature, code, &arguments);
+        } else if self.graph.catches(node) {
+            self.try_call(node, signature, |this, table| {
+                this.builder.ins().try_call_indirect(code, &arguments, table)
+            });
         } else {
             let call = self.builder.ins().call_indirect(signature, code, &arguments);
             self.define_results(node, call);

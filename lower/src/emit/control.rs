@@ -36,7 +36,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn block(&self, id: BlockId) -> Block {
+    pub(super) fn block(&self, id: BlockId) -> Block {
         self.blocks[id].unwrap()
     }
 
@@ -57,6 +57,7 @@ impl Emitter<'_> {
 
     pub(super) fn end_block(&mut self, node: NodeId, id: BlockId) {
         match self.graph.op(node) {
+            Op::If if self.uses.follows_its_call(node) => self.jump_to_side(node, 1),
             Op::If => self.branch(node, id),
             Op::Switch(table) => self.switch(node, id, table),
             Op::Trap(cause) => _ = self.builder.ins().trap(trap_code(cause)),
@@ -125,6 +126,8 @@ impl Emitter<'_> {
 fn trap_code(cause: TrapCause) -> TrapCode {
     crate::trap_code(match cause {
         TrapCause::Unreachable => TrapKind::Unreachable,
+        TrapCause::NullException => TrapKind::NullException,
+        TrapCause::UncaughtException => TrapKind::UncaughtException,
         TrapCause::MemoryOutOfBounds => TrapKind::MemoryOutOfBounds,
         TrapCause::TableOutOfBounds => TrapKind::TableOutOfBounds,
         TrapCause::UndefinedElement => TrapKind::UndefinedElement,

@@ -136,6 +136,11 @@ impl Emitter<'_> {
         self.builder.ins().store(TRUSTED, value, address, offset);
     }
 
+    pub(super) fn tag_id(&mut self, tag: u32) -> Value {
+        let (context, field) = (self.context(), self.environment.layout.tag(tag));
+        self.builder.ins().load(types::I32, TRUSTED, context, field)
+    }
+
     pub(super) fn read_field(&mut self, node: NodeId, offset: i32) -> Value {
         let address = self.value(self.graph.inputs(node)[0]);
         self.read_trusted(node, address, offset)

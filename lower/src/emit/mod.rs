@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod calls;
+mod catching;
 mod control;
 mod memory;
 mod objects;
@@ -152,6 +153,8 @@ impl Emitter<'_> {
     fn floating(&mut self, node: NodeId) -> Value {
         match self.graph.op(node) {
             Op::Context => self.context(),
+            Op::TagId(tag) => self.tag_id(tag),
+            Op::Caught => self.value(self.graph.inputs(node)[0]),
             Op::Mul128(half, _) | Op::Add128(half) | Op::Sub128(half) => self.half(node, half),
             Op::FunctionRef(index) => {
                 self.context_address(self.environment.layout.function_record(index))

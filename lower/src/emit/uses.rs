@@ -6,6 +6,7 @@ use sealift_ir::{Edge, Graph, NodeId, Op, Schedule, Sign, Type};
 pub(super) struct Uses {
     widened: EntitySet<NodeId>,
     operands: EntitySet<NodeId>,
+    tests_of_calls: EntitySet<NodeId>,
     /// The memories that are accessed, in ascending order.
     pub memories: Vec<u32>,
 }
@@ -13,10 +14,23 @@ pub(super) struct Uses {
 impl Uses {
     pub fn new(graph: &Graph, schedule: &Schedule) -> Self {
         let set = || EntitySet::with_capacity(graph.node_count());
-        let mut this = Self { widened: set(), operands: set(), memories: Vec::new() };
+        let mut this = Self {
+            widened: set(),
+            operands: set(),
+            tests_of_calls: EntitySet::new(),
+            memories: Vec::new(),
+        };
         let mut wanted_wide = Vec::new();
+        let mut previous = Graph::START;
         for node in schedule.all() {
             let inputs = graph.inputs(node);
+            if graph.op(node) == Op::If
+                && graph.catches(previous)
+                && graph.pinned(previous).ends_with(inputs)
+            {
+                this.tests_of_calls.insert(node);
+            }
+            previous = node;
             let memory = match graph.op(node) {
                 Op::Load(access) | Op::Store(access) => {
                     wanted_wide.extend(Some(inputs[0]).filter(|&it| graph.ty(it) == Type::I32));
@@ -61,6 +75,11 @@ impl Uses {
     /// wide from the start, which spares the move that extending them would take.
     pub fn is_widened(&self, node: NodeId) -> bool {
         self.widened.contains(node)
+    }
+
+    /// Whether the node is an `If` on the `Thrown` of the call that comes directly before it.
+    pub fn follows_its_call(&self, node: NodeId) -> bool {
+        self.tests_of_calls.contains(node)
     }
 
     /// Whether a comparison is wanted as a number. As a condition it is made anew by each user.

@@ -40,7 +40,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn vector_constant(&mut self, ty: ir::Type, bytes: [u8; 16]) -> Value {
+    pub(super) fn vector_constant(&mut self, ty: ir::Type, bytes: [u8; 16]) -> Value {
         let constant = self.builder.func.dfg.constants.insert(bytes.as_slice().into());
         self.builder.ins().vconst(ty, constant)
     }

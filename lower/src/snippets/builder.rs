@@ -31,13 +31,15 @@ impl<'a> Snippet<'a> {
         Self { environment, graph: Graph::new(parameters, true), guards }
     }
 
-    pub fn finish(mut self, results: &[NodeId]) -> Template {
+    /// If the replaced node `catches`, so does the snippet's call.
+    pub fn finish(mut self, mut results: Nodes, catches: bool) -> Template {
         // A call of Wasm code is the last thing that a snippet does.
         let call = self.graph.nodes_of(Kind::CallAddress).next();
         if let Some(call) = call {
             self.graph.set_tail_call(call, true);
+            results.extend(catches.then(|| self.graph.pin(Op::Thrown, Type::I32, &[call])));
         }
-        self.graph.append(Op::Return, Type::Void, results);
+        self.graph.append(Op::Return, Type::Void, &results);
         if let Err(error) = super::states::assign(&mut self.graph) {
             panic!("a snippet is wrong: {error}");
         }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod calls;
+mod exceptions;
 mod memories;
 mod objects;
 mod profile;
@@ -25,9 +26,10 @@ pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>, fail_on_p
         let arguments: Nodes = inputs.into_iter().map(|input| graph.resolve(input)).collect();
         let are_welcome = may_speculate && graph.state(site, When::After).is_some();
         let guards = Guards { are_welcome, fail_on_purpose };
-        let template = templates.entry((graph.op(site), guards)).or_insert_with(|| {
+        let catches = graph.catches(site);
+        let template = templates.entry((graph.op(site), guards, catches)).or_insert_with(|| {
             let parameters = arguments.iter().map(|&argument| graph.ty(argument).storage());
-            build(graph.op(site), Snippet::new(environment, parameters, guards))
+            build(graph.op(site), Snippet::new(environment, parameters, guards), catches)
         });
         graph.splice(site, template, &arguments);
     }
@@ -36,7 +38,7 @@ pub(crate) fn expand(graph: &mut Graph, environment: &Environment<'_>, fail_on_p
     }
 }
 
-fn build(op: Op, mut snippet: Snippet<'_>) -> Template {
+fn build(op: Op, mut snippet: Snippet<'_>, catches: bool) -> Template {
     let results = match op {
         Op::CallIndirect(call) => snippet.call_indirect(call),
         Op::CountCallee(call) => snippet.count_callee(call),
@@ -65,7 +67,12 @@ fn build(op: Op, mut snippet: Snippet<'_>) -> Template {
         Op::TableHolds(table, function) => snippet.table_holds(table, function),
         Op::ExpectInTable(table, function) => snippet.expect_in_table(table, function),
         Op::NoteFailure(function) => snippet.note_failure(function),
+        Op::Throw => snippet.throw(),
+        Op::Payload(index, ty) => snippet.payload(index, ty),
+        Op::SetPayload(index, _) => snippet.set_payload(index),
+        Op::Capture => snippet.capture(),
+        Op::Restore => snippet.restore(),
         _ => unreachable!("the node table asks for a snippet for {op:?}"),
     };
-    snippet.finish(&results)
+    snippet.finish(results, catches)
 }

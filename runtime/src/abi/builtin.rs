@@ -25,7 +25,7 @@ pub enum Builtin {
     /// `(context, segment)`
     ElemDrop,
     /// `(context, bytes)`: the address of room for an object, or zero if the heap is full. It may
-    /// collect, which no other builtin does.
+    /// collect.
     Allocate,
     /// `(to, bytes, low, high)`: repeats a 16-byte pattern at a host address that the caller has
     /// checked.
@@ -42,11 +42,19 @@ pub enum Builtin {
     /// `(context, function)`: counts a frame that resumes in generic code, and may make the
     /// function give up speculating.
     NoteFailure,
+    /// `(context, tag)`: goes on at the nearest [`Handler`](crate::artifact::Handler). If there is
+    /// none it returns, and its caller raises [`UncaughtException`](super::TrapKind).
+    Throw,
+    /// `(context, tag)`: an `exnref` that holds the tag and the payload, or zero if the heap is
+    /// full. It may collect.
+    Capture,
+    /// `(context, exnref)`: sets the payload, and gives the tag.
+    Restore,
 }
 
 impl Builtin {
     /// Every builtin, in the order of its discriminant.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 19] = [
         Self::MoveBytes,
         Self::FillBytes,
         Self::MemoryGrow,
@@ -63,5 +71,8 @@ impl Builtin {
         Self::ElementsAddress,
         Self::CountCallee,
         Self::NoteFailure,
+        Self::Throw,
+        Self::Capture,
+        Self::Restore,
     ];
 }

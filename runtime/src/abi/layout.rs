@@ -18,6 +18,8 @@ pub struct ContextLayout {
     pub tables: u32,
     /// Number of globals, imported ones included.
     pub globals: u32,
+    /// Number of tags, imported ones included.
+    pub tags: u32,
     /// Size of the area at [`Self::scratch`].
     pub scratch_bytes: u32,
 }
@@ -29,9 +31,11 @@ impl ContextLayout {
     pub const BUILTINS: i32 = Self::INSTANCE - 8;
     /// A pointer to the `u32` type id of each of the module's types.
     pub const TYPE_IDS: i32 = Self::BUILTINS - 8;
+    /// If the module has tags, a pointer to the [`Slot`]s of the exception in flight.
+    pub const PAYLOAD: i32 = Self::TYPE_IDS - 8;
 
     /// A `u32` for code whose guards fail on purpose: how many have passed since the last did.
-    pub const GUARDS_PASSED: i32 = Self::TYPE_IDS - 8;
+    pub const GUARDS_PASSED: i32 = Self::PAYLOAD - 8;
 
     /// A `u32` that is zero, to be read in place of the type id of what has none.
     pub const NO_TYPE_ID: i32 = Self::GUARDS_PASSED + 4;
@@ -65,9 +69,14 @@ impl ContextLayout {
         self.memory_base(0) - ((self.tables - index) * POINTER) as i32
     }
 
+    /// The `u32` by which the store knows a tag. It is not zero.
+    pub fn tag(&self, index: u32) -> i32 {
+        self.table_extent(0) - ((self.tags - index) * size_of::<u32>() as u32) as i32
+    }
+
     /// A `u32` that is not zero once a function's guards have failed too often.
     pub fn gave_up_speculating(&self, function: u32) -> i32 {
-        self.table_extent(0) - ((self.functions - function) * size_of::<u32>() as u32) as i32
+        self.tag(0) - ((self.functions - function) * size_of::<u32>() as u32) as i32
     }
 
     /// A function's [`FunctionRecord`]. It is filled in before any reference to it is made.

@@ -60,6 +60,12 @@ pub enum TrapKind {
     /// Calls nested too deeply.
     #[error("call stack exhausted")]
     StackExhausted,
+    /// The operand of `throw_ref` was null.
+    #[error("null exception reference")]
+    NullException,
+    /// Nothing caught an exception; the runtime knows which.
+    #[error("uncaught exception")]
+    UncaughtException,
     /// A host function failed; the runtime holds its error.
     #[error("host function failed")]
     Host,

@@ -39,6 +39,10 @@ pub struct ModuleInfo {
     pub memories: Vec<MemoryType>,
     /// The globals.
     pub globals: Vec<GlobalInfo>,
+    /// The index of each tag's type.
+    pub tags: Vec<u32>,
+    /// The calls that catch exceptions, by rising return address.
+    pub handlers: Vec<Handler>,
     /// The exports, in the module's order.
     pub exports: Vec<Export>,
     /// The function that instantiation calls last.
@@ -69,6 +73,7 @@ impl ModuleInfo {
             memories: self.memories.len() as u32,
             tables: self.tables.len() as u32,
             globals: self.globals.len() as u32,
+            tags: self.tags.len() as u32,
             scratch_bytes: self.scratch_bytes,
         }
     }
@@ -103,6 +108,8 @@ pub enum ExternKind {
     Memory,
     /// A global.
     Global,
+    /// A tag.
+    Tag,
 }
 
 /// An import.
@@ -136,6 +143,18 @@ pub struct FunctionInfo {
     pub type_index: u32,
     /// Where its code starts; an import's code is its thunk.
     pub code_offset: u32,
+}
+
+/// Where a call goes on if an exception reaches it. The code there expects only the frame pointer
+/// and stack pointer of the call, and the tag in the register of a first result.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Handler {
+    /// The code offset to which the call returns.
+    pub return_address: u32,
+    /// The code offset at which it goes on instead.
+    pub landing: u32,
+    /// How far the stack pointer lies below the frame pointer.
+    pub frame_bytes: u32,
 }
 
 /// A global, imported or defined.

@@ -8,7 +8,7 @@ mod types;
 
 pub use info::{
     ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
-    GlobalInfo, Import, ModuleInfo, SegmentTarget,
+    GlobalInfo, Handler, Import, ModuleInfo, SegmentTarget,
 };
 pub use references::{DefinedType, FieldType, HeapType, RefType, Shape, TypeKind};
 pub use source_map::{FunctionSymbol, Position, Site, SourceMap};

@@ -132,7 +132,18 @@ impl fmt::Display for ValueType {
 
 impl fmt::Display for FunctionType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("(func")?;
+        self.write_as("func", f)
+    }
+}
+
+impl FunctionType {
+    /// The type as that of a tag, in the text format.
+    pub(crate) fn as_tag(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| self.write_as("tag", f))
+    }
+
+    fn write_as(&self, keyword: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({keyword}")?;
         for (keyword, types) in [("param", &self.params), ("result", &self.results)] {
             if !types.is_empty() {
                 write!(f, " ({keyword}")?;

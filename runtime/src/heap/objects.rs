@@ -42,6 +42,24 @@ impl Heap {
         Some(object as u64)
     }
 
+    /// Copies a struct's fields to the start of `values`.
+    ///
+    /// # Safety
+    ///
+    /// `object` must be the address of one.
+    pub(crate) unsafe fn read_struct(&self, object: u64, values: &mut [Slot]) {
+        let registry = self.registry.borrow();
+        // SAFETY: the type says where the object's fields are, and none is larger than a slot.
+        unsafe {
+            for (value, &(offset, bytes)) in
+                values.iter_mut().zip(&registry.get(type_id_at(object)).fields)
+            {
+                let field = (object as *const u8).add(offset as usize);
+                field.copy_to_nonoverlapping(std::ptr::from_mut(value).cast(), bytes.into());
+            }
+        }
+    }
+
     /// An array that has the `element` of each index, if it fits the limit.
     pub(crate) fn new_array(
         &self,

@@ -76,6 +76,10 @@ pub enum Reference {
     Object(Object),
 }
 
+/// A tag in a store: what a handler recognizes an exception by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tag(pub(super) Handle);
+
 /// Something that a module can import or export.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extern {
@@ -87,6 +91,8 @@ pub enum Extern {
     Memory(Memory),
     /// A global.
     Global(Global),
+    /// A tag.
+    Tag(Tag),
 }
 
 macro_rules! extern_conversions {
@@ -106,7 +112,7 @@ macro_rules! extern_conversions {
     )*};
 }
 
-extern_conversions!(Function function, Table table, Memory memory, Global global);
+extern_conversions!(Function function, Table table, Memory memory, Global global, Tag tag);
 
 /// A Wasm value. Floats keep their bits, those of a NaN included.
 #[derive(Clone, Copy, Debug, PartialEq)]

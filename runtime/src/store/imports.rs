@@ -18,6 +18,8 @@ enum ExternType<'a> {
     Table(TableType),
     Memory(MemoryType),
     Global(GlobalType),
+    /// With the id of the type.
+    Tag(&'a FunctionType, u32),
 }
 
 impl Store {
@@ -57,6 +59,7 @@ impl Store {
                 };
                 ExternType::Function(self.function_type(function), id)
             }
+            Extern::Tag(tag) => ExternType::Tag(self.tag_type(tag), self.tag_type_id(tag)),
             Extern::Table(table) => ExternType::Table(self.tables[index(table.0)].ty()),
             Extern::Memory(memory) => ExternType::Memory(self.memories[index(memory.0)].ty()),
             Extern::Global(global) => ExternType::Global(self.globals[index(global.0)].ty),
@@ -76,6 +79,9 @@ impl<'a> ExternType<'a> {
             ExternKind::Table => {
                 let ty = module.tables[index];
                 Self::Table(TableType { element: ty.element.renumbered(id), ..ty })
+            }
+            ExternKind::Tag => {
+                Self::Tag(module.signature(module.tags[index]), id(module.tags[index]))
             }
             ExternKind::Memory => Self::Memory(module.memories[index]),
             ExternKind::Global => {
@@ -106,6 +112,7 @@ impl<'a> ExternType<'a> {
                 registry.is_subtype(found.value, expected.value)
             }
             (Self::Global(found), Self::Global(expected)) => found == expected,
+            (Self::Tag(_, found), Self::Tag(_, expected)) => found == expected,
             _ => false,
         }
     }
@@ -138,6 +145,7 @@ impl fmt::Display for ExternType<'_> {
             Self::Table(ty) => ty.fmt(f),
             Self::Memory(ty) => ty.fmt(f),
             Self::Global(ty) => ty.fmt(f),
+            Self::Tag(ty, _) => ty.as_tag().fmt(f),
         }
     }
 }

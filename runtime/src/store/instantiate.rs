@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::exceptions::{TagState, tag_id};
 use super::{Extern, FunctionKey, GlobalState, Instance, Store, push};
 use crate::abi::{ContextLayout, ImportRecord, Placement, TrapKind};
 use crate::artifact::{ElementMode, ExternKind, GlobalType, TableType};
@@ -52,9 +53,11 @@ impl Store {
     fn allocate(&mut self, module: &Module, imports: &[Extern]) -> Result<InstanceState, Error> {
         let info = module.info();
         let (mut tables, mut memories, mut globals) = (Vec::new(), Vec::new(), Vec::new());
+        let mut tags = Vec::new();
         for import in imports {
             match import {
                 Extern::Function(_) => {}
+                Extern::Tag(tag) => tags.push(self.id.open(tag.0)),
                 Extern::Table(table) => tables.push(self.id.open(table.0)),
                 Extern::Memory(memory) => memories.push(self.id.open(memory.0)),
                 Extern::Global(global) => globals.push(self.id.open(global.0)),
@@ -84,6 +87,10 @@ impl Store {
             let ty = GlobalType { value: global.ty.value.renumbered(id), ..global.ty };
             globals.push(push(&mut self.globals, GlobalState { ty, value }));
         }
+        for &type_index in &info.tags[tags.len()..] {
+            let instance = self.instances.len() as u32;
+            tags.push(push(&mut self.tags, TagState { instance, type_index }));
+        }
 
         let memories = share(memories, |index| Rc::clone(&self.memories[index]));
         let exported_memory = info
@@ -99,6 +106,7 @@ impl Store {
             memories,
             tables: share(tables, |index| Rc::clone(&self.tables[index])),
             globals: share(globals, |index| self.globals[index].value),
+            tags,
             exported_memory,
             failures: Default::default(),
             elements: vec![RefCell::default(); info.element_segments.len()],
@@ -121,6 +129,10 @@ impl Store {
             for (index, memory) in (0..).zip(&instance.memories) {
                 *context.field(layout.memory_base(index)) = memory.item.bytes().cast::<u8>();
                 *context.field(layout.memory_extent(index)) = memory.item.extent();
+            }
+            for (index, &tag) in (0..).zip(&instance.tags) {
+                *context.field(layout.tag(index)) = tag_id(tag);
+                *context.field(ContextLayout::PAYLOAD) = self.payload();
             }
             for (index, table) in (0..).zip(&instance.tables) {
                 *context.field(layout.table_extent(index)) = table.item.extent();

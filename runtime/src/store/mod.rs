@@ -1,6 +1,7 @@
 //! The owner of instances and of everything that they share.
 
 mod call;
+mod exceptions;
 mod handles;
 mod host;
 mod imports;
@@ -8,14 +9,17 @@ mod instantiate;
 mod roots;
 mod values;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::slice;
 
-pub use handles::{Extern, Function, Global, Instance, Memory, Object, Reference, Table, Value};
+pub use handles::{
+    Extern, Function, Global, Instance, Memory, Object, Reference, Table, Tag, Value,
+};
 pub use host::Caller;
 
+use self::exceptions::TagState;
 use self::handles::{FunctionKey, StoreId};
 use self::host::HostFunctionState;
 use crate::abi::Slot;
@@ -42,6 +46,9 @@ pub struct Store {
     memories: Vec<Rc<LinearMemory>>,
     host_global_values: Vec<Rc<Cell<Slot>>>,
     globals: Vec<GlobalState>,
+    tags: Vec<TagState>,
+    /// Room for the tag of the exception in flight, and then its payload. It never moves.
+    in_flight: RefCell<Vec<Slot>>,
     pub(crate) heap: Rc<Heap>,
     /// Modules, by the address of their code.
     modules: BTreeMap<usize, Module>,
@@ -180,6 +187,7 @@ impl Store {
             ExternKind::Table => Table(self.id.wrap(instance.tables[index].index)).into(),
             ExternKind::Memory => Memory(self.id.wrap(instance.memories[index].index)).into(),
             ExternKind::Global => Global(self.id.wrap(instance.globals[index].index)).into(),
+            ExternKind::Tag => Tag(self.id.wrap(instance.tags[index])).into(),
         }
     }
 }

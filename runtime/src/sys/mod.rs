@@ -12,7 +12,7 @@ mod segments;
 mod signals;
 mod stack;
 
-pub(crate) use arch::{Registers, caller_frame, enter, has_cpu_feature, with_frame};
+pub(crate) use arch::{Registers, caller_frame, enter, has_cpu_feature, land, with_frame};
 pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, round_to_pages};
 pub(crate) use segments::own_segment;
 pub(crate) use stack::{Stack, StackBounds};

@@ -116,6 +116,22 @@ pub(crate) unsafe fn caller_frame(frame: usize) -> (usize, usize) {
     unsafe { (frame as *const [usize; 2]).read() }.into()
 }
 
+/// Goes on at a [`Handler`](crate::artifact::Handler)'s `landing`, dropping all newer frames.
+///
+/// # Safety
+///
+/// `frame` and `stack` must be the pointers of a live call that has this handler, and no newer
+/// frame may own anything.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn land(
+    landing: *const u8,
+    frame: usize,
+    stack: usize,
+    tag: u32,
+) -> ! {
+    naked_asm!("mov eax, ecx", "mov rbp, rsi", "mov rsp, rdx", "jmp rdi")
+}
+
 /// Whether this CPU has the feature called `name`.
 pub(crate) fn has_cpu_feature(name: &str) -> bool {
     macro_rules! detect {

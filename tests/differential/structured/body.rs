@@ -5,6 +5,7 @@ use std::fmt;
 use fastrand::Rng;
 
 use super::control::Machine;
+use super::exceptions::Exceptions;
 use super::expression::Comparison;
 use crate::values::{float, integer, pick};
 
@@ -27,6 +28,11 @@ impl Type {
 
     pub fn integer(rng: &mut Rng) -> Self {
         pick(rng, &[Self::I32, Self::I32, Self::I64])
+    }
+
+    /// Each type after a space.
+    pub fn list(types: &[Self]) -> String {
+        types.iter().map(|ty| format!(" {ty}")).collect()
     }
 
     pub fn width(self) -> u32 {
@@ -92,6 +98,9 @@ pub struct Body<'a> {
     /// The enclosing blocks that take no values.
     pub exits: Vec<String>,
     pub machines: Vec<Machine>,
+    pub exceptions: Exceptions,
+    /// Where the enclosing `try`s go on with an emulated exception.
+    pub handlers: Vec<String>,
     /// Locals that control enclosing loops, and so are only read.
     pub counters: Vec<(Type, String)>,
     /// Counters that stay near zero.
@@ -101,7 +110,13 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(rng: &'a mut Rng, callees: &'a [Callee], signature: Signature, risk: f64) -> Self {
+    pub fn new(
+        rng: &'a mut Rng,
+        callees: &'a [Callee],
+        signature: Signature,
+        risk: f64,
+        exceptions: Exceptions,
+    ) -> Self {
         Self {
             rng,
             callees,
@@ -115,6 +130,8 @@ impl<'a> Body<'a> {
             self_calls: 0,
             exits: Vec::new(),
             machines: Vec::new(),
+            exceptions,
+            handlers: Vec::new(),
             counters: Vec::new(),
             indices: Vec::new(),
             earlier_values: Vec::new(),
@@ -131,8 +148,8 @@ impl<'a> Body<'a> {
         }
         code += &self.results();
 
-        let list = |types: &[Type]| types.iter().map(|ty| format!(" {ty}")).collect::<String>();
-        let (params, results) = (list(&self.signature.params), list(&self.signature.results));
+        let (params, results) =
+            (Type::list(&self.signature.params), Type::list(&self.signature.results));
         let text = format!("(param{params}) (result{results})\n{}\n{code}", self.locals);
         (text, Callee { cost: self.cost * self.activations(), signature: self.signature })
     }
@@ -190,7 +207,7 @@ impl<'a> Body<'a> {
         format!("${stem}{}", self.names)
     }
 
-    pub fn declare(&mut self, name: &str, ty: Type) {
+    pub fn declare(&mut self, name: &str, ty: impl fmt::Display) {
         self.locals += &format!("(local {name} {ty})");
     }
 
@@ -231,6 +248,8 @@ impl<'a> Body<'a> {
             29 | 30 => self.indirect_call(),
             31 => Some(self.host_call_or_table_write()),
             32 => Some(self.swap()),
+            33 | 34 if self.exceptions != Exceptions::Absent => Some(self.throw()),
+            35..39 if self.exceptions != Exceptions::Absent => Some(self.attempt()),
             _ => None,
         };
         statement.unwrap_or_else(|| self.assignment()) + "\n"

@@ -30,8 +30,12 @@ impl Body<'_> {
         types.iter().map(argument).collect()
     }
 
-    fn keep_results(&mut self, types: &[Type]) -> String {
+    pub fn keep(&mut self, types: &[Type]) -> String {
         types.iter().rev().map(|&ty| format!(" (local.set {})", self.variable(ty))).collect()
+    }
+
+    fn keep_results(&mut self, types: &[Type]) -> String {
+        self.propagate() + &self.keep(types)
     }
 
     pub fn direct_call(&mut self) -> Option<String> {
