@@ -1,5 +1,6 @@
 //! The guest's open files, and the checks that every use of one passes.
 
+use std::collections::BinaryHeap;
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -107,12 +108,12 @@ impl Descriptor {
     }
 }
 
-/// Descriptors by number. A new one takes the lowest free number, as in POSIX.
+/// Descriptors by number. A new one takes the highest number that was freed. Programs made for
+/// WASI count on that: some close their standard output, go on writing to it, and open other files.
 #[derive(Debug)]
 pub struct Descriptors {
     slots: Vec<Option<Descriptor>>,
-    /// No slot below this one is free.
-    search_from: usize,
+    freed: BinaryHeap<u32>,
 }
 
 impl Descriptors {
@@ -124,23 +125,21 @@ impl Descriptors {
         ];
         let slots =
             streams.map(|(fd, rights)| Some(Descriptor::new(Handle::Inherited(fd), rights)));
-        Self { slots: slots.into(), search_from: 0 }
+        Self { slots: slots.into(), freed: BinaryHeap::new() }
     }
 
     pub fn insert(&mut self, descriptor: Descriptor) -> u32 {
-        let free = (self.search_from..self.slots.len()).find(|&fd| self.slots[fd].is_none());
-        let fd = free.unwrap_or_else(|| {
+        let fd = self.freed.pop().unwrap_or_else(|| {
             self.slots.push(None);
-            self.slots.len() - 1
+            self.slots.len() as u32 - 1
         });
-        self.slots[fd] = Some(descriptor);
-        self.search_from = fd + 1;
-        fd as u32
+        self.slots[fd as usize] = Some(descriptor);
+        fd
     }
 
     fn remove(&mut self, fd: u32) -> Result<Descriptor> {
         let descriptor = self.slots.get_mut(fd as usize).and_then(Option::take);
-        self.search_from = self.search_from.min(fd as usize);
+        self.freed.extend(descriptor.is_some().then_some(fd));
         descriptor.ok_or(Errno::BADF)
     }
 

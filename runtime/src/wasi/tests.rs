@@ -369,3 +369,14 @@ fn exiting_and_fatal_signals_end_the_guest() {
         assert_eq!((function.call)(&mut guest.wasi, &mut [], &mut [argument]), Err(Exit(code)));
     }
 }
+
+#[test]
+fn the_number_of_a_closed_standard_stream_is_used_again_last() {
+    let mut guest = Guest::new();
+    let first = guest.open(WRITABLE, "file", 0, Rights::empty()).unwrap();
+    for fd in [first, 1] {
+        call!(guest.fd_close(fd)).unwrap();
+    }
+    let opened = [(); 3].map(|()| guest.open(WRITABLE, "file", 0, Rights::empty()).unwrap());
+    assert_eq!(opened, [first, 1, first + 1]);
+}
