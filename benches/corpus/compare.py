@@ -10,7 +10,8 @@ compiles ahead where it can, on all cores; `ref` then runs as a whole process,
 engines taking turns. A time is the best one, less that engine's best on an
 empty module. Memory is the compiling process's peak resident size. A wrong
 checksum stops the comparison. llvm and wasm2c compile once, and skip large
-modules, because they are slow.
+modules, because they are slow. wasm2c 1.0.32 skips modules with SIMD, which it
+cannot translate.
 """
 
 import argparse
@@ -56,6 +57,7 @@ wasi.start(new WebAssembly.Instance(compiled, wasi.getImportObject()));
 V8 = ["node", "--no-warnings", "--no-liftoff", "--no-wasm-lazy-compilation", "-e", V8_RUN]
 SLOW_COMPILERS = {"llvm", "wasm2c"}
 LARGE_MODULE_BYTES = 4 << 20
+USES_SIMD = b"+\x07simd128"  # an entry of the `target_features` section, which the linker writes
 
 Command = list[str | Path]
 Table = dict[str, dict[str, float]]  # by program, then by engine
@@ -134,6 +136,8 @@ def measure(
     """Return each engine's run time, compile time and compile memory."""
     if wasm.stat().st_size > LARGE_MODULE_BYTES:
         engines = [engine for engine in engines if engine not in SLOW_COMPILERS]
+    if USES_SIMD in wasm.read_bytes():
+        engines = [engine for engine in engines if engine != "wasm2c"]
     commands, costs = {}, {}
     for engine in engines:
         tries = [
