@@ -1,0 +1,123 @@
+#!/usr/bin/env python3
+"""Check that wrong profiles change no result, and show what they cost.
+
+Each program that build.py made is profiled on `train`. Its branch counts are
+then inverted, or replaced by random ones, and the standard hints are derived
+from them again. With each wrong profile the program must print the native
+build's checksum on `ref`, and on `train` while guards fail on purpose. The
+table gives the best run time on `ref` divided by that without a profile.
+Needs `sealift` on PATH.
+"""
+
+import argparse
+import random
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import geometric_mean
+
+from compare import Command, timed
+
+BRANCH_COUNTS = re.compile(r"^( *\d+ (?:if|br_\w+) .*#\[counts\()([\d, ]+)", re.MULTILINE)
+FAIL_GUARDS = "--fail-guards=97"
+
+Distortion = Callable[[list[int], random.Random], list[int]]
+
+
+def invert(counts: list[int], _: random.Random) -> list[int]:
+    """Give the rarest way the largest count, and so on."""
+    rarest_first = sorted(range(len(counts)), key=counts.__getitem__)
+    inverted = dict(zip(rarest_first, sorted(counts, reverse=True), strict=True))
+    return [inverted[way] for way in range(len(counts))]
+
+
+def randomize(counts: list[int], generator: random.Random) -> list[int]:
+    """Zeros are frequent because they make the compiler speculate."""
+    return generator.choices([0, 0, 1, 1000, 10_000_000], k=len(counts))
+
+
+DISTORTIONS: dict[str, Distortion] = {"inverted": invert, "random": randomize}
+
+
+def write_distorted(profiled: Path, distortion: Distortion, out: Path) -> None:
+    generator = random.Random(1)
+
+    def replace(branch: re.Match[str]) -> str:
+        counts = [int(count) for count in branch[2].split(",")]
+        return branch[1] + ", ".join(map(str, distortion(counts, generator)))
+
+    text, branches = BRANCH_COUNTS.subn(
+        replace, timed(["sealift", "hints", "show", profiled]).stdout
+    )
+    if not branches:
+        sys.exit(f"{profiled.name}: the profile has no branch counts")
+    hints = out.with_suffix(".hints")
+    hints.write_text(text, encoding="utf-8")
+    timed(["sealift", "hints", "apply", profiled, hints, "-o", out])
+    # Merging derives the standard hints from the counts; the compiler ignores counts that disagree.
+    timed(["sealift", "hints", "merge", out, "-o", out])
+
+
+def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
+    """Check every checksum; return each wrong profile's run time relative to no profile."""
+    native = wasm.with_suffix(".native")
+    expected = {data: timed([native, data]).stdout for data in ("train", "ref")}
+
+    def run(label: str, command: Command, data: str) -> float:
+        done = timed([*command, data])
+        if done.stdout != expected[data]:
+            sys.exit(f"{wasm.stem}, {label}: {data} gave {done.stdout!r}, not {expected[data]!r}")
+        return done.seconds
+
+    profiled = scratch / wasm.name
+    run("profiling", ["sealift", "profile", "-o", profiled, wasm], "train")
+    modules = {"plain": wasm}
+    for name, distortion in DISTORTIONS.items():
+        modules[name] = scratch / f"{wasm.stem}.{name}.wasm"
+        write_distorted(profiled, distortion, modules[name])
+        run(f"{name} {FAIL_GUARDS}", ["sealift", "run", FAIL_GUARDS, modules[name]], "train")
+    executables = {name: scratch / f"{wasm.stem}.{name}" for name in modules}
+    for name, module in modules.items():
+        timed(["sealift", "compile", module, "-o", executables[name]])
+    best = dict.fromkeys(modules, float("inf"))
+    for _ in range(runs):
+        for name, executable in executables.items():
+            best[name] = min(best[name], run(name, [executable], "ref"))
+    return {name: best[name] / best["plain"] for name in DISTORTIONS}
+
+
+def print_row(label: str, cells: list[str]) -> None:
+    print(f"{label:<16}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--programs", help="names with commas between them; all by default")
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    folder = options.folder.resolve()
+    found = sorted(path.stem for path in folder.glob("*.wasm"))
+    if not found:
+        parser.error(f"{folder} has no programs; build.py makes them")
+    names = options.programs.split(",") if options.programs else found
+    for name in names:
+        if not all((folder / f"{name}.{kind}").is_file() for kind in ("wasm", "native")):
+            parser.error(f"{folder} lacks {name}.wasm or {name}.native")
+
+    print_row("run time, x", list(DISTORTIONS))
+    rows = []
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            rows.append(measure(folder / f"{name}.wasm", options.runs, Path(scratch)))
+        print_row(name, [f"{ratio:.2f}" for ratio in rows[-1].values()])
+    means = (geometric_mean(row[name] for row in rows) for name in DISTORTIONS)
+    print_row("geometric mean", [f"{mean:.2f}" for mean in means])
+
+
+if __name__ == "__main__":
+    main()
