@@ -57,7 +57,6 @@ wasi.start(new WebAssembly.Instance(compiled, wasi.getImportObject()));
 V8 = ["node", "--no-warnings", "--no-liftoff", "--no-wasm-lazy-compilation", "-e", V8_RUN]
 SLOW_COMPILERS = {"llvm", "wasm2c"}
 LARGE_MODULE_BYTES = 4 << 20
-USES_SIMD = b"+\x07simd128"  # an entry of the `target_features` section, which the linker writes
 
 Command = list[str | Path]
 Table = dict[str, dict[str, float]]  # by program, then by engine
@@ -130,13 +129,18 @@ def compile_through_c(wasm: Path, out: Path) -> Finished:
     return compiling._replace(seconds=translating.seconds + compiling.seconds)
 
 
+def uses_simd(wasm: Path) -> bool:
+    command: Command = ["wasm-validate", "--disable-simd", wasm]
+    return subprocess.run(command, check=False, capture_output=True).returncode != 0
+
+
 def measure(
     wasm: Path, engines: list[str], runs: int, scratch: Path
 ) -> dict[str, dict[str, float]]:
     """Return each engine's run time, compile time and compile memory."""
     if wasm.stat().st_size > LARGE_MODULE_BYTES:
         engines = [engine for engine in engines if engine not in SLOW_COMPILERS]
-    if USES_SIMD in wasm.read_bytes():
+    if "wasm2c" in engines and uses_simd(wasm):
         engines = [engine for engine in engines if engine != "wasm2c"]
     commands, costs = {}, {}
     for engine in engines:
