@@ -5,13 +5,14 @@ mod casts;
 mod deoptimize;
 mod emit;
 mod environment;
+mod layout;
 mod placement;
 mod snippets;
 mod tail_calls;
 mod thunks;
 
 use cranelift_codegen::ir::Function;
-use sealift_ir::{Body, Position, ResumePoint};
+use sealift_ir::{Body, Frequencies, Position, ResumePoint};
 use sealift_passes::Optimizer;
 
 pub use deoptimize::Exits;
@@ -52,11 +53,12 @@ pub fn lower_function(
     let exits = expander.expand(function, body);
     compilation.finish_step("snippets");
 
-    let schedule = placement::schedule(&compilation.graph);
+    let frequencies = Frequencies::new(&compilation.graph, &compilation.graph.cfg());
+    let schedule = placement::schedule(&compilation.graph, &frequencies);
     compilation.record("schedule", |graph| schedule.to_text(graph));
 
     out.signature = environment.body_signature(function, body);
-    emit::emit(environment, &compilation.graph, &schedule, out);
+    emit::emit(environment, function, &compilation.graph, &schedule, &frequencies, out);
     compilation.record("clif", |_| out.to_string());
 
     let positions = compilation.graph.positions().values().copied().collect();

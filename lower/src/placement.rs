@@ -14,12 +14,9 @@ const MAX_SMALL_LOOP: u32 = 60;
 /// A value that takes this long is worth keeping even in a stack slot.
 const EXPENSIVE_CYCLES: u8 = 5;
 
-pub(crate) fn schedule(graph: &Graph) -> Schedule {
+pub(crate) fn schedule(graph: &Graph, frequencies: &Frequencies) -> Schedule {
     let cfg = graph.cfg();
-    let placer = Placer {
-        frequencies: Frequencies::new(graph, &cfg),
-        has_room: loops_with_room(graph, &cfg),
-    };
+    let placer = Placer { frequencies, has_room: loops_with_room(graph, &cfg) };
     Schedule::new(graph, |demand| placer.place(demand))
 }
 
@@ -44,12 +41,12 @@ fn loops_with_room(graph: &Graph, cfg: &Cfg) -> SecondaryMap<LoopId, bool> {
     has_room
 }
 
-struct Placer {
-    frequencies: Frequencies,
+struct Placer<'a> {
+    frequencies: &'a Frequencies,
     has_room: SecondaryMap<LoopId, bool>,
 }
 
-impl Placer {
+impl Placer<'_> {
     fn place(&self, demand: &Demand<'_>) -> Blocks {
         let (graph, node) = (demand.graph, demand.node);
         if is_immediate(graph, node) {

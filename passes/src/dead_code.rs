@@ -9,7 +9,7 @@
 //! ```
 
 use cranelift_entity::EntitySet;
-use sealift_ir::{BlockId, Cfg, Graph, Kind, NodeId, Op, Role, When};
+use sealift_ir::{BlockId, Cfg, Effects, Graph, Kind, NodeId, Op, Places, Role, When};
 
 use crate::canonicalize::apply_decisions;
 use crate::pipeline::Subject;
@@ -17,6 +17,7 @@ use crate::pipeline::Subject;
 pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
     drop_call_states(graph);
     let cfg = graph.cfg();
+    cfg.order().iter().for_each(|&block| remove_overwritten_globals(graph, cfg.first(block)));
     let fixed: Vec<_> =
         cfg.order().iter().flat_map(|&block| graph.chain(cfg.first(block))).collect();
     let live = live_nodes(graph, &fixed);
@@ -38,6 +39,21 @@ fn drop_call_states(graph: &mut Graph) {
     for call in calls.collect::<Vec<_>>() {
         When::BOTH.into_iter().for_each(|when| graph.set_state(call, when, None));
     }
+}
+
+/// Removes a write to a global that the next write repeats before anything can see it, as a trap
+/// would. Inlining leaves many such writes of the shadow stack's pointer.
+fn remove_overwritten_globals(graph: &mut Graph, first: NodeId) {
+    let (mut unseen, mut overwritten) = (None, Vec::new());
+    for node in graph.chain(first) {
+        let Effects { reads, may_exit, .. } = graph.class(node).effects;
+        if let Op::GlobalSet(_) = graph.op(node) {
+            overwritten.extend(unseen.replace(node).filter(|&it| graph.op(it) == graph.op(node)));
+        } else if may_exit || reads.contains(Places::GLOBALS) {
+            unseen = None;
+        }
+    }
+    overwritten.into_iter().for_each(|node| graph.remove(node));
 }
 
 fn live_nodes(graph: &Graph, fixed: &[NodeId]) -> EntitySet<NodeId> {

@@ -7,6 +7,7 @@
 //! ```
 //!
 //! Where the targets cover every call and there is a frame state, the last test is a guard.
+//! Generic code gets the tests too: where the profile is wrong, they cost almost nothing.
 
 use sealift_ir::hints::{CallTarget, Frequency};
 use sealift_ir::{
@@ -15,7 +16,7 @@ use sealift_ir::{
 
 use crate::canonicalize::append_like;
 use crate::catching::leave_if_thrown;
-use crate::pipeline::{Mode, Subject};
+use crate::pipeline::Subject;
 use crate::prune::append_guard;
 
 /// Each test is a branch that all later targets pay for.
@@ -24,9 +25,6 @@ const MAX_TARGETS: usize = 3;
 const MIN_SHARE: f64 = 0.25;
 
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
-    if subject.mode == Mode::Generic {
-        return;
-    }
     let mut changed = false;
     for call in graph.nodes_of(Kind::CallIndirect).collect::<Vec<_>>() {
         let Op::CallIndirect(indirect) = graph.op(call) else { continue };

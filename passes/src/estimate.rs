@@ -15,6 +15,8 @@ use crate::pipeline::Subject;
 
 /// Programs that trap do so once.
 const DOOMED: f64 = 1e-6;
+/// Giving up because a call did.
+const BAILS_OUT: f64 = 0.01;
 /// Leaving a loop, which is thus credited with a dozen iterations.
 const LOOP_EXIT: f64 = 1.0 / 11.0;
 /// Two values being equal, or one being negative: these mark special cases and errors.
@@ -24,7 +26,7 @@ const CALLS: f64 = 0.6;
 
 pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
     let cfg = graph.cfg();
-    let doomed = doomed_blocks(graph, &cfg);
+    let fates = fates(graph, &cfg);
     let hinted = hinted_frequencies(graph, &cfg);
     let mut weights = Vec::new();
     for &block in cfg.order() {
@@ -32,7 +34,7 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
         if !graph.successors(split).iter().any(|&begin| graph.probability(begin).is_unknown()) {
             continue;
         }
-        let estimator = Estimator { graph, cfg: &cfg, doomed: &doomed, hinted: &hinted, block };
+        let estimator = Estimator { graph, cfg: &cfg, fates: &fates, hinted: &hinted, block };
         weights.clear();
         weights.extend((0..cfg.successors(block).len()).map(|index| estimator.weight(index)));
         estimator.apply_hints(&mut weights);
@@ -40,16 +42,50 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
     }
 }
 
-/// The blocks from which every path traps.
-fn doomed_blocks(graph: &Graph, cfg: &Cfg) -> BlockMap<bool> {
-    let mut doomed = BlockMap::new();
+/// How a block ends, where that tells how likely it is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Fate {
+    /// It traps, unless it bails out first.
+    Doomed,
+    /// It does nothing but return a constant other than zero, as a function does that gives up.
+    BailsOut,
+    #[default]
+    Unknown,
+}
+
+fn fates(graph: &Graph, cfg: &Cfg) -> BlockMap<Fate> {
+    let mut fates = BlockMap::new();
     for &block in cfg.order().iter().rev() {
-        doomed[block] = match cfg.successors(block) {
-            [] => matches!(graph.op(cfg.last(block)), Op::Trap(_)),
-            successors => successors.iter().all(|&next| doomed[next]),
+        let last = cfg.last(block);
+        let is_empty = graph.previous(last) == Some(cfg.first(block));
+        let ahead = cfg.successors(block).iter().map(|&next| fates[next]);
+        fates[block] = match (graph.op(last), graph.inputs(last)) {
+            (Op::Trap(_), _) => Fate::Doomed,
+            (Op::Return, &[status])
+                if is_empty && graph.as_const(status).is_some_and(|it| it != 0) =>
+            {
+                Fate::BailsOut
+            }
+            _ if ahead.clone().any(|fate| fate == Fate::Unknown) => Fate::Unknown,
+            _ => match ahead.clone().min() {
+                Some(Fate::Doomed)
+                    if ahead.max() == Some(Fate::Doomed) || tests_result(graph, last) =>
+                {
+                    Fate::Doomed
+                }
+                Some(Fate::BailsOut) if is_empty && cfg.successors(block).len() == 1 => {
+                    Fate::BailsOut
+                }
+                _ => Fate::Unknown,
+            },
         };
     }
-    doomed
+    fates
+}
+
+/// Whether a split passes on the status of a call.
+fn tests_result(graph: &Graph, split: NodeId) -> bool {
+    matches!(graph.inputs(split), &[input] if matches!(graph.op(input), Op::Result(_)))
 }
 
 fn hint(graph: &Graph, node: NodeId) -> Option<f64> {
@@ -77,7 +113,7 @@ fn block_above(cfg: &Cfg, block: BlockId) -> Option<BlockId> {
 struct Estimator<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
-    doomed: &'a BlockMap<bool>,
+    fates: &'a BlockMap<Fate>,
     hinted: &'a BlockMap<f64>,
     /// The block that ends in the split.
     block: BlockId,
@@ -87,8 +123,10 @@ impl Estimator<'_> {
     fn weight(&self, index: usize) -> f64 {
         let (graph, cfg) = (self.graph, self.cfg);
         let next = cfg.successors(self.block)[index];
-        if self.doomed[next] {
-            return DOOMED;
+        match self.fates[next] {
+            Fate::Doomed => return DOOMED,
+            Fate::BailsOut if tests_result(graph, cfg.last(self.block)) => return BAILS_OUT,
+            _ => {}
         }
         if cfg.loops().is_exit(self.block, next) {
             return self.hinted_exit_weight().unwrap_or(LOOP_EXIT);

@@ -24,7 +24,7 @@ const CONSTANT_ARGUMENT_CYCLES: f64 = 3.0;
 /// Beyond this size the call is a small part of the callee's time, however often it runs.
 const MAX_SIZE: f64 = 120.0;
 /// With counts, how much code it is worth to save one cycle for each branch of the whole program.
-const PROFILED_SIZE: f64 = 50_000.0;
+const PROFILED_SIZE: f64 = 30_000.0;
 const MAX_PROFILED_SIZE: f64 = 400.0;
 /// The limit for calls that are hinted to be always optimized.
 const MAX_FORCED_SIZE: f64 = 4000.0;
@@ -162,13 +162,15 @@ fn consider(
     let call_size = f64::from(class.size) + arguments.len() as f64;
     let is_forced = graph.hint(call) == Some(Frequency::AlwaysOptimize);
     let share = subject.optimizer.profile.share(subject.function, frequency);
+    // Code without guards cannot recover from a wrong profile, so it takes no call to be cold.
+    let least = if share.is_some() && subject.mode == Mode::Hinted { 1.0 } else { 0.0 };
     let share = share.filter(|_| subject.mode != Mode::Generic).unwrap_or(0.0);
     let earned = (share * cycles * PROFILED_SIZE).min(MAX_PROFILED_SIZE);
     let limit = match graph.hint(call) {
         _ if depth >= MAX_DEPTH => return None,
         Some(Frequency::NeverOptimize) => return None,
         Some(Frequency::AlwaysOptimize) => MAX_FORCED_SIZE,
-        _ => call_size + (frequency * cycles * SIZE_PER_CYCLE).min(MAX_SIZE).max(earned),
+        _ => call_size + (frequency.max(least) * cycles * SIZE_PER_CYCLE).min(MAX_SIZE).max(earned),
     };
     // Pruning may leave little of a large body.
     let may_shrink = earned > 0.0 && subject.mode == Mode::Speculative;

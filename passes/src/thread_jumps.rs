@@ -20,6 +20,9 @@ const MAX_COPIED_SIZE: u32 = 16;
 /// Skipping a dispatch loop's back edges exposes its entries to a second round.
 const MAX_ROUNDS: usize = 2;
 
+/// How often a state machine is entered in any other state, for each time in its first.
+const RESUMES: f64 = 0.002;
+
 /// A jump from one block to a merge, and the number of the successor that it ends up taking.
 #[derive(Clone, Copy)]
 struct Thread {
@@ -92,6 +95,9 @@ fn reweigh(graph: &mut Graph, cfg: &Cfg, frequencies: &Frequencies, threads: &[T
     let split = cfg.last(merge);
     let probabilities = graph.successors(split).iter().map(|&begin| graph.probability(begin));
     if probabilities.clone().any(|probability| probability.is_unknown()) {
+        if threads.len() == cfg.latches(merge).len() {
+            favour_first_state(graph, split);
+        }
         return;
     }
     let mut flows: Vec<_> = probabilities.map(|each| each.to_f64() * frequencies[merge]).collect();
@@ -101,4 +107,13 @@ fn reweigh(graph: &mut Graph, cfg: &Cfg, frequencies: &Frequencies, threads: &[T
         flows[successor] = (flows[successor] - frequencies[from]).max(floors[successor]);
     }
     graph.set_weights(split, &flows);
+}
+
+/// Once a dispatch loop has lost all its back edges, its switch only chooses the state in which to
+/// start. Any but the first is for resuming a suspended computation, which is rare.
+fn favour_first_state(graph: &mut Graph, switch: NodeId) {
+    let count = graph.successors(switch).len();
+    let mut weights = vec![RESUMES / count as f64; count];
+    weights[graph.successor_for(graph.op(switch), 0)] = 1.0;
+    graph.set_weights(switch, &weights);
 }

@@ -89,6 +89,11 @@ impl LinearMemory {
             self.reservation.prefer_huge_pages(0..self.reservation.bytes().len());
         }
         self.reservation.protect(round_to_pages(old)..round_to_pages(new), Access::ReadWrite)?;
+        // The huge page at the old end was only partly accessible, so it was filled with small ones.
+        let straddled = old / HUGE_PAGE * HUGE_PAGE..old.next_multiple_of(HUGE_PAGE);
+        if new >= straddled.end.max(HUGE_PAGES_FROM) && !straddled.is_empty() {
+            self.reservation.merge_into_huge_pages(straddled);
+        }
         // SAFETY: no reference to the extent is ever held.
         unsafe { (*self.extent.get()).length = new as u64 };
         Ok(())

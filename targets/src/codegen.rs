@@ -4,11 +4,10 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
 use cranelift_codegen::binemit::Reloc;
-use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{ExternalName, Function, SourceLoc};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{
-    CodegenError, Context, FinalizedMachCallSite, FinalizedMachExceptionHandler,
+    CodegenError, FinalizedMachCallSite, FinalizedMachExceptionHandler,
     FinalizedMachReloc, FinalizedRelocTarget,
 };
 use sealift_ir::{Body, Module, ResumePoint};
@@ -17,6 +16,7 @@ use sealift_passes::Optimizer;
 use sealift_runtime::artifact::Handler;
 
 use crate::CompileError;
+use crate::backend::Backend;
 use crate::sites::Sites;
 
 /// A piece of code that is compiled by itself.
@@ -93,22 +93,22 @@ pub(crate) struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    /// Compiles `unit`, reusing the allocations of `context`. A generic body resumes at `points`.
+    /// Compiles `unit`, reusing the allocations of `backend`. A generic body resumes at `points`.
     pub fn generate(
         &self,
         unit: Unit,
         points: &[ResumePoint],
-        context: &mut Context,
+        backend: &mut Backend,
     ) -> Result<Code, CompileError> {
         // The register allocator reports its limits by panicking.
         let reason = match panic::catch_unwind(AssertUnwindSafe(|| {
-            self.emit(unit, points, context)
+            self.emit(unit, points, backend)
         })) {
             Ok(Ok(code)) => return Ok(code),
             Ok(Err(CodegenError::Verifier(errors))) => format!("invalid Cranelift IR: {errors}"),
             Ok(Err(error)) => error.to_string(),
             Err(payload) => {
-                *context = Context::new();
+                *backend = Backend::new();
                 format!("internal error: {}", panic_message(&*payload))
             }
         };
@@ -119,11 +119,11 @@ impl Generator<'_> {
         &self,
         unit: Unit,
         points: &[ResumePoint],
-        context: &mut Context,
+        backend: &mut Backend,
     ) -> Result<Code, CodegenError> {
         let (environment, module) = (self.environment, self.environment.module);
-        context.clear();
-        let function = &mut context.func;
+        let function = &mut backend.function;
+        function.clear();
         // Locations are stored relative to the first, and the one just below it would read as none.
         function.params.ensure_base_srcloc(SourceLoc::new(0));
 
@@ -141,9 +141,8 @@ impl Generator<'_> {
             }
         }
 
-        context.compile(self.isa, &mut ControlPlane::default()).map_err(|error| error.inner)?;
-        let buffer = context.take_compiled_code().expect("it has just been compiled").buffer;
-        let relocations = buffer.relocs().iter().map(|reloc| relocation(&context.func, reloc));
+        let buffer = backend.compile(self.isa)?.buffer;
+        let relocations = buffer.relocs().iter().map(|reloc| relocation(&backend.function, reloc));
         let (sites, exits, dump) = match source {
             Some((index, lowered)) => (
                 Sites::of_function(&buffer, module, index, &lowered.positions),

@@ -1,5 +1,6 @@
 //! Sealift's code generation, linking and output files.
 
+mod backend;
 mod codegen;
 mod compile;
 mod cpu;

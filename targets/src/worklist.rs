@@ -7,12 +7,12 @@
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::sync::{Mutex, MutexGuard};
 
-use cranelift_codegen::Context;
 use rayon::Scope;
 use rustc_hash::FxHashSet;
 use sealift_ir::{Body, Module, ResumePoint};
 
 use crate::CompileError;
+use crate::backend::Backend;
 use crate::codegen::{Code, Generator, Unit};
 
 /// Bodies of this size are compiled before any reference to them is seen. They are hardly ever
@@ -89,7 +89,7 @@ struct State {
     resume_points: BTreeMap<u32, BTreeSet<ResumePoint>>,
     finished: BTreeMap<Unit, Result<Code, CompileError>>,
     /// At most one per thread, and freed with the worklist, unlike thread-local ones.
-    idle_contexts: Vec<Context>,
+    idle_backends: Vec<Backend>,
 }
 
 impl Worklist<'_> {
@@ -122,7 +122,7 @@ impl Worklist<'_> {
     fn compile_largest<'s>(&'s self, scope: &Scope<'s>) {
         let mut state = self.state();
         let (speculates, _, unit) = state.waiting.pop().expect("there is a unit for each task");
-        let mut context = state.idle_contexts.pop().unwrap_or_else(Context::new);
+        let mut backend = state.idle_backends.pop().unwrap_or_else(Backend::new);
         let points = match unit {
             Unit::Function(index, Body::Generic) => {
                 Vec::from_iter(state.resume_points[&index].iter().copied())
@@ -131,7 +131,7 @@ impl Worklist<'_> {
         };
         drop(state);
 
-        let result = self.generator.generate(unit, &points, &mut context);
+        let result = self.generator.generate(unit, &points, &mut backend);
         let code = result.as_ref().ok();
         let resumed = code.map_or(&[][..], |code| &code.exits.resume_points);
         let reentered: Vec<_> = BTreeSet::from_iter(resumed.iter().map(|&(function, _)| function))
@@ -141,7 +141,7 @@ impl Worklist<'_> {
             .collect();
 
         let state = &mut *self.state();
-        state.idle_contexts.push(context);
+        state.idle_backends.push(backend);
         for &(function, point) in resumed {
             state.resume_points.entry(function).or_default().insert(point);
         }

@@ -22,6 +22,10 @@ pub(super) fn with_const(g: &mut Graph, relation: Relation, x: NodeId, c: i64) -
             negatable.then(|| g.compare(inner.negated(), a, b))?
         }
         (Eq | Ne, Binary(Sub | Xor, a, b), 0) => g.compare(relation, a, b),
+        // A loop's counter is left alone: testing its old value would keep that alive beside the new.
+        (Eq | Ne, WithConst(Add, y, d), _) if g.op(y) != Op::Phi => {
+            g.compare_const(relation, y, c.wrapping_sub(d))
+        }
         (_, Unary(Extend(Signed), y), _) if i32::try_from(c).is_ok() => {
             g.compare_const(relation, y, c)
         }

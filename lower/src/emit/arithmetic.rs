@@ -18,12 +18,12 @@ impl Emitter<'_> {
         match (op, inputs) {
             (Op::Const(bits), _) => self.constant(ty, bits),
             (Op::Compare(_), _) => {
-                let flag = self.condition(node, false);
+                let flag = self.condition(node);
                 self.builder.ins().uextend(types::I32, flag)
             }
             (Op::Select | Op::SafeSelect, &[if_true, if_false, condition]) => {
                 let [x, y] = [if_true, if_false].map(|input| self.stored_value(input));
-                let condition = self.condition(condition, false);
+                let condition = self.condition(condition);
                 match op {
                     Op::Select => self.builder.ins().select(condition, x, y),
                     _ => self.builder.ins().select_spectre_guard(condition, x, y),
@@ -129,16 +129,11 @@ impl Emitter<'_> {
         }
     }
 
-    /// A value that is not zero exactly when the condition holds or, if `inverted`, does not.
-    pub(super) fn condition(&mut self, node: NodeId, inverted: bool) -> Value {
+    /// A value that is not zero exactly when the condition holds.
+    pub(super) fn condition(&mut self, node: NodeId) -> Value {
         let graph = self.graph;
         let (Op::Compare(relation), &[left, right]) = (graph.op(node), graph.inputs(node)) else {
-            let value = self.value(node);
-            if !inverted {
-                return value;
-            }
-            let zero = self.constant(Type::I32, 0);
-            return self.builder.ins().icmp(IntCC::Equal, value, zero);
+            return self.value(node);
         };
         // The negation of a float ordering has no relation of its own in the graph.
         if let (Relation::Eq, Op::Compare(inner), Some(0)) =
@@ -146,37 +141,31 @@ impl Emitter<'_> {
             && graph.ty(graph.inputs(left)[0]).is_float()
         {
             let [x, y] = graph.operands(left).map(|input| self.value(input));
-            return self.compare(inner, !inverted, x, y);
+            return self.builder.ins().fcmp(codes(inner).1.complement(), x, y);
         }
         let [x, y] = [left, right].map(|input| self.value(input));
-        self.compare(relation, inverted, x, y)
+        self.compare(relation, x, y)
     }
 
-    pub(super) fn compare(
-        &mut self,
-        relation: Relation,
-        inverted: bool,
-        x: Value,
-        y: Value,
-    ) -> Value {
-        let (integers, floats) = match relation {
-            Relation::Eq => (IntCC::Equal, FloatCC::Equal),
-            Relation::Ne => (IntCC::NotEqual, FloatCC::NotEqual),
-            Relation::Lt => (IntCC::SignedLessThan, FloatCC::LessThan),
-            Relation::Le => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
-            Relation::Gt => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
-            Relation::Ge => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
-            Relation::LtU => (IntCC::UnsignedLessThan, FloatCC::LessThan),
-            Relation::LeU => (IntCC::UnsignedLessThanOrEqual, FloatCC::LessThanOrEqual),
-            Relation::GtU => (IntCC::UnsignedGreaterThan, FloatCC::GreaterThan),
-            Relation::GeU => (IntCC::UnsignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
-        };
-        fn invert_if<C: CondCode>(inverted: bool, code: C) -> C {
-            if inverted { code.complement() } else { code }
-        }
+    pub(super) fn compare(&mut self, relation: Relation, x: Value, y: Value) -> Value {
         match self.type_of(x).lane_type().is_float() {
-            true => self.builder.ins().fcmp(invert_if(inverted, floats), x, y),
-            false => self.builder.ins().icmp(invert_if(inverted, integers), x, y),
+            true => self.builder.ins().fcmp(codes(relation).1, x, y),
+            false => self.builder.ins().icmp(codes(relation).0, x, y),
         }
+    }
+}
+
+fn codes(relation: Relation) -> (IntCC, FloatCC) {
+    match relation {
+        Relation::Eq => (IntCC::Equal, FloatCC::Equal),
+        Relation::Ne => (IntCC::NotEqual, FloatCC::NotEqual),
+        Relation::Lt => (IntCC::SignedLessThan, FloatCC::LessThan),
+        Relation::Le => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+        Relation::Gt => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+        Relation::Ge => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
+        Relation::LtU => (IntCC::UnsignedLessThan, FloatCC::LessThan),
+        Relation::LeU => (IntCC::UnsignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+        Relation::GtU => (IntCC::UnsignedGreaterThan, FloatCC::GreaterThan),
+        Relation::GeU => (IntCC::UnsignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
     }
 }

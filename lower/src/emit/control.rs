@@ -1,17 +1,18 @@
 //! Emits blocks, branches and traps.
 
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, TrapCode, Value, types};
-use sealift_ir::{BlockId, Body, CaseTable, NodeId, Op, TrapCause};
+use sealift_ir::{BlockId, CaseTable, NodeId, Op, TrapCause};
 use sealift_runtime::abi::TrapKind;
 use smallvec::SmallVec;
 
 use super::{Emitter, clif_type};
 
 impl Emitter<'_> {
-    pub(super) fn create_blocks(&mut self) {
+    pub(super) fn create_blocks(&mut self, order: &[BlockId]) {
         let (graph, cfg) = (self.graph, self.cfg);
-        for &id in cfg.order() {
+        for &id in order {
             let block = self.builder.create_block();
+            self.builder.func.layout.append_block(block);
             self.blocks[id] = block.into();
             if id == BlockId::ENTRY {
                 self.builder.append_block_params_for_function_params(block);
@@ -21,17 +22,6 @@ impl Emitter<'_> {
                 let ty =
                     if self.uses.is_widened(phi) { types::I64 } else { clif_type(graph.ty(phi)) };
                 self.builder.append_block_param(block, ty);
-            }
-            let is_cold_edge = |&from: &BlockId| self.is_cold[from] || cfg.is_retreating(from, id);
-            if graph.is_deferred(cfg.first(id))
-                || matches!(
-                    graph.op(cfg.last(id)),
-                    Op::Trap(_) | Op::TailCall(Body::Generic | Body::Reentry, _)
-                )
-                || cfg.predecessors(id).iter().all(is_cold_edge)
-            {
-                self.is_cold[id] = true;
-                self.builder.set_cold_block(block);
             }
         }
     }
@@ -86,22 +76,10 @@ impl Emitter<'_> {
         self.builder.ins().jump(target, &arguments);
     }
 
-    /// Cranelift lays out the second target of a `brif` first. That is given to the side that is
-    /// not cold, or else stays in the loop, which keeps the loop compact, or else is likelier.
     fn branch(&mut self, node: NodeId, id: BlockId) {
-        let (graph, cfg) = (self.graph, self.cfg);
-        let &[if_true, if_false] = cfg.successors(id) else {
-            unreachable!("an `If` has two sides")
-        };
-        let merit = |side| {
-            let probability = graph.probability(cfg.first(side)).numerator();
-            (!self.is_cold[side], !cfg.loops().is_exit(id, side), probability)
-        };
-        let inverts = merit(if_true) > merit(if_false);
-        let (far, near) = if inverts { (if_false, if_true) } else { (if_true, if_false) };
-        let (far, near) = (self.block(far), self.block(near));
-        let condition = self.condition(graph.inputs(node)[0], inverts);
-        self.builder.ins().brif(condition, far, &[], near, &[]);
+        let [if_true, if_false] = [0, 1].map(|side| self.block(self.cfg.successors(id)[side]));
+        let condition = self.condition(self.graph.inputs(node)[0]);
+        self.builder.ins().brif(condition, if_true, &[], if_false, &[]);
     }
 
     fn switch(&mut self, node: NodeId, id: BlockId, table: CaseTable) {
@@ -118,7 +96,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn trap_if(&mut self, node: NodeId, cause: TrapCause) {
-        let condition = self.condition(self.graph.inputs(node)[0], false);
+        let condition = self.condition(self.graph.inputs(node)[0]);
         self.builder.ins().trapnz(condition, trap_code(cause));
     }
 }

@@ -1,7 +1,7 @@
 //! Emits accesses to linear memories, globals and the runtime's data.
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Value, types};
-use sealift_ir::{Access, NodeId, Sign, Type};
+use sealift_ir::{Access, NodeId, Sign};
 use sealift_runtime::abi::{FIXED_CONTEXT, Placement};
 
 use super::{Emitter, clif_type};
@@ -100,14 +100,17 @@ impl Emitter<'_> {
     pub(super) fn store_to(&mut self, place: Place, stored: NodeId) {
         let Place { address, offset, bytes, flags } = place;
         let ty = self.graph.ty(stored);
-        // A float's bits make a shorter immediate than the float does.
-        let value = match (ty, self.graph.as_const(stored)) {
-            (Type::F32, Some(bits)) => {
-                self.builder.ins().iconst(types::I32, i64::from(bits as u32))
-            }
-            (Type::F64, Some(bits)) => self.builder.ins().iconst(types::I64, bits),
-            _ => self.value(stored),
-        };
+        // Only an integer of the access's own width becomes an immediate.
+        if let Some(bits) = self.graph.as_const(stored) {
+            let width = ir::Type::int_with_byte_size(access.bytes.into()).expect("a machine width");
+            let value = self
+                .builder
+                .ins()
+                .iconst(width, (bits as u64 & u64::MAX >> (64 - width.bits())) as i64);
+            self.builder.ins().store(GUEST, value, address, offset);
+            return;
+        }
+        let value = self.value(stored);
         let ins = self.builder.ins();
         match bytes {
             bytes if bytes == ty.bytes() => ins.store(flags, value, address, offset),

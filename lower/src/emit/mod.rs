@@ -11,16 +11,19 @@ mod memory;
 mod objects;
 mod uses;
 mod vector;
+mod weights;
 mod wide;
 
 use cranelift_codegen::ir::{self, Block, InstBuilder, MemFlagsData, SourceLoc, Value, types};
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
-use sealift_ir::{BlockId, BlockMap, Body, Cfg, Graph, NodeId, NodeMap, Op, Role, Schedule, Type};
+use sealift_ir::{
+    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, Role, Schedule, Type,
+};
 
 use self::uses::Uses;
-use crate::{Environment, Symbol};
+use crate::{Environment, Symbol, layout};
 
 /// The Cranelift values that stand for one node.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +40,6 @@ struct Emitter<'a> {
     uses: Uses,
     builder: FunctionBuilder<'a>,
     blocks: BlockMap<PackedOption<Block>>,
-    is_cold: BlockMap<bool>,
     forms: NodeMap<Forms>,
     /// The forms of values that were computed again, to be restored when that goes out of scope.
     shadowed: Vec<(BlockId, NodeId, Forms)>,
@@ -50,8 +52,10 @@ struct Emitter<'a> {
 /// Fills `out`, which has only its signature so far.
 pub(crate) fn emit(
     environment: &Environment<'_>,
+    function: u32,
     graph: &Graph,
     schedule: &Schedule,
+    frequencies: &Frequencies,
     out: &mut ir::Function,
 ) {
     let mut context = FunctionBuilderContext::new();
@@ -62,7 +66,6 @@ pub(crate) fn emit(
         uses: Uses::new(graph, schedule),
         builder: FunctionBuilder::new(out, &mut context),
         blocks: BlockMap::new(),
-        is_cold: BlockMap::new(),
         forms: NodeMap::new(),
         shadowed: Vec::new(),
         memory_bases: FxHashMap::default(),
@@ -71,7 +74,8 @@ pub(crate) fn emit(
         halves: FxHashMap::default(),
     };
     emitter.forms.resize(graph.node_count());
-    emitter.create_blocks();
+    let order = layout::order(graph, &schedule.cfg, frequencies);
+    emitter.create_blocks(&order);
     for &block in schedule.cfg.dominator_order() {
         let ends = |&mut (scope, ..): &mut (BlockId, _, _)| !schedule.cfg.dominates(scope, block);
         while let Some((_, node, forms)) = emitter.shadowed.pop_if(ends) {
@@ -84,6 +88,13 @@ pub(crate) fn emit(
     if emitter.has_roots {
         emitter.builder.seal_all_blocks();
         emitter.builder.finalize(environment.frontend_config());
+    }
+    let blocks = emitter.blocks;
+    // Markers take time, and mere estimates gain from them only around loops.
+    if !environment.module.hints.function(function).is_empty()
+        || schedule.cfg.loops().ids().next().is_some()
+    {
+        weights::mark(out, &schedule.cfg, frequencies, &order, |block| blocks[block].unwrap());
     }
 }
 

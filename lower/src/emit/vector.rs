@@ -108,7 +108,7 @@ impl Emitter<'_> {
             Op::MulQ15 => ins.sqmul_round_sat(x, y),
             Op::Narrow(Signed) => ins.snarrow(x, y),
             Op::Narrow(Unsigned) => ins.unarrow(x, y),
-            Op::CompareLanes(relation) => self.compare(relation, false, x, y),
+            Op::CompareLanes(relation) => self.compare(relation, x, y),
             Op::MulWide(half, sign) => self.multiply_wide(half, sign, x, y),
             Op::Dot => {
                 let [low, high] =

@@ -103,6 +103,12 @@ impl Mapping {
         unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_DONTNEED) };
     }
 
+    /// Turns the pages that a range already has into huge ones, where the kernel can.
+    pub(crate) fn merge_into_huge_pages(&self, range: Range<usize>) {
+        // SAFETY: the pages belong to this mapping, and their contents stay the same.
+        unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_COLLAPSE) };
+    }
+
     fn address_of(&self, range: &Range<usize>) -> *mut libc::c_void {
         assert!(range.start <= range.end && range.end <= self.length);
         self.start.wrapping_add(range.start).cast()
