@@ -2,11 +2,15 @@
 //! names. It is not part of this repository, so these tests run only by name:
 //! `cargo test --test spec`.
 
+#[path = "differential/hints.rs"]
+mod hints;
+
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, panic};
 
+use fastrand::Rng;
 use sealift::Options;
 use wast::lexer::{Lexer, TokenKind};
 
@@ -44,7 +48,7 @@ fn scripts() -> Vec<(String, PathBuf)> {
 
 #[test]
 fn every_script_passes() {
-    run_scripts(&Options::default());
+    run_all(&Options::default(), |binary| binary);
 }
 
 #[test]
@@ -52,23 +56,50 @@ fn they_pass_with_a_collection_at_every_allocation_and_failing_guards() {
     let mut options = Options::default();
     options.heap.collects_always = true;
     options.passes.failing_guards = NonZeroU32::new(3);
-    run_scripts(&options);
+    run_all(&options, |binary| binary);
 }
 
-fn run_scripts(options: &Options) {
+fn with_random_hints(binary: Vec<u8>) -> Vec<u8> {
+    hints::scatter(&binary, &mut Rng::with_seed(binary.len() as u64))
+}
+
+#[test]
+fn they_pass_with_random_hints_and_with_those_inverted() {
+    let as_given = run_all(&Options::default(), with_random_hints);
+    let inverted = run_all(&Options::default(), |binary| hints::invert(&with_random_hints(binary)));
+    assert!(as_given > 0 && inverted > 0, "no guard failed");
+}
+
+#[test]
+fn they_pass_with_guards_that_fail_on_purpose() {
+    for period in [1, 3] {
+        let mut options = Options::default();
+        options.passes.failing_guards = NonZeroU32::new(period);
+        assert!(run_all(&options, |binary| binary) > 1000, "too few guards failed");
+    }
+}
+
+/// Gives the number of frames that left speculative code.
+fn run_all(options: &Options, transform: fn(Vec<u8>) -> Vec<u8>) -> u64 {
     let scripts = scripts();
-    let (mut directives, mut failed) = (0, Vec::new());
+    let (mut directives, mut deoptimizations, mut failed) = (0, 0, Vec::new());
     for (name, path) in &scripts {
         // One script's panic should not hide the results of the others.
-        let report = panic::catch_unwind(|| sealift::wast::run_file(path, options));
+        let report = panic::catch_unwind(|| {
+            sealift::wast::run_transformed(path, &fs::read(path).unwrap(), options, &transform)
+        });
         report.iter().flat_map(|report| &report.failures).for_each(|failure| println!("{failure}"));
         match report {
-            Ok(report) if report.failures.is_empty() => directives += report.passed,
+            Ok(report) if report.failures.is_empty() => {
+                directives += report.passed;
+                deoptimizations += report.deoptimizations;
+            }
             _ => failed.push(name),
         }
     }
     println!("{} scripts passed, with {directives} directives", scripts.len() - failed.len());
     assert!(failed.is_empty(), "{} scripts failed: {failed:?}", failed.len());
+    deoptimizations
 }
 
 /// The script with its text modules in binary. Only wabt reads the folded form of the legacy `try`.

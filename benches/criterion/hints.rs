@@ -19,9 +19,9 @@ pub fn measure(criterion: &mut Criterion) {
         let mut without_pass = Options::default();
         without_pass.passes.disable(pass).unwrap();
         let variants = [
-            ("unhinted", prepare(&unhinted.join("\n"), &Options::default())),
-            ("hinted", prepare(hinted, &Options::default())),
-            ("hinted, pass off", prepare(hinted, &without_pass)),
+            ("unhinted", prepare(&unhinted.join("\n"), &Options::default(), ITEMS)),
+            ("hinted", prepare(hinted, &Options::default(), ITEMS)),
+            ("hinted, pass off", prepare(hinted, &without_pass, ITEMS)),
         ];
 
         let mut group = criterion.benchmark_group(pass);
@@ -34,10 +34,26 @@ pub fn measure(criterion: &mut Criterion) {
     }
 }
 
-fn prepare(text: &str, options: &Options) -> impl FnMut() -> Value + use<> {
+/// What it costs a loop to take a pruned path once in a million iterations.
+pub fn measure_deoptimization(criterion: &mut Criterion) {
+    let text = include_str!("../hinted/prune.wat");
+    let mut without_guards = Options::default();
+    without_guards.passes.disable("speculate").unwrap();
+    let mut group = criterion.benchmark_group("pruned path");
+    for (name, options, is_taken) in [
+        ("never taken", &Options::default(), false),
+        ("taken once in a million", &Options::default(), true),
+        ("taken once in a million, not pruned", &without_guards, true),
+    ] {
+        let mut run = prepare(text, options, is_taken.into());
+        group.bench_function(name, |bencher| bencher.iter(&mut run));
+    }
+}
+
+fn prepare(text: &str, options: &Options, argument: i32) -> impl FnMut() -> Value + use<> {
     let module = sealift::compile(text, options).unwrap().load().unwrap();
     let mut store = Store::new();
     let instance = store.instantiate(&module, &[]).unwrap();
     let run = store.export(instance, "run").and_then(Extern::function).unwrap();
-    move || store.call(run, &[Value::I32(ITEMS)]).unwrap()[0]
+    move || store.call(run, &[Value::I32(argument)]).unwrap()[0]
 }

@@ -22,6 +22,9 @@ use crate::text::{self, Document, Fault, Source};
 pub use reason::Reason;
 use runner::Runner;
 
+/// A change to a module's binary.
+pub type Transform<'a> = &'a dyn Fn(Vec<u8>) -> Vec<u8>;
+
 /// The outcome of a script.
 #[derive(Debug, Default)]
 pub struct Report {
@@ -29,6 +32,8 @@ pub struct Report {
     pub passed: usize,
     /// The directives that failed. A script that cannot be read counts as one failure.
     pub failures: Vec<Failure>,
+    /// The number of frames that left speculative code.
+    pub deoptimizations: u64,
     /// The graphs that the options asked for.
     pub dumps: String,
 }
@@ -72,17 +77,33 @@ pub fn run_file(path: &Path, options: &Options) -> Report {
 /// Runs a script in a store of its own. `path` only labels failures. A script has many instances,
 /// so the placement is [`Placement::Relative`] whatever `options` say.
 pub fn run(path: &Path, script: &[u8], options: &Options) -> Report {
+    run_transformed(path, script, options, &|binary| binary)
+}
+
+/// Like [`run`], but each module that is to be run first goes through `transform`, which may give
+/// it hints, for example.
+pub fn run_transformed(
+    path: &Path,
+    script: &[u8],
+    options: &Options,
+    transform: Transform<'_>,
+) -> Report {
     let options = Options { placement: Placement::Relative, ..options.clone() };
-    parse_and_run(path, script, &options).unwrap_or_else(|error| {
+    parse_and_run(path, script, &options, transform).unwrap_or_else(|error| {
         Report::not_run(path, Some(error.line()), Error::Text(error).into())
     })
 }
 
-fn parse_and_run(path: &Path, script: &[u8], options: &Options) -> Result<Report, text::Error> {
+fn parse_and_run(
+    path: &Path,
+    script: &[u8],
+    options: &Options,
+    transform: Transform<'_>,
+) -> Result<Report, text::Error> {
     let source = Source::decode(Some(path), script)?;
     let document = Document::new(Some(path), script)?;
     let buffer = document.buffer()?;
-    let mut runner = match Runner::new(&document, options) {
+    let mut runner = match Runner::new(&document, options, transform) {
         Ok(runner) => runner,
         Err(reason) => return Ok(Report::not_run(path, Some(1), reason)),
     };
@@ -97,5 +118,5 @@ fn parse_and_run(path: &Path, script: &[u8], options: &Options) -> Result<Report
             }
         }
     }
-    Ok(Report { dumps: runner.dumps, ..report })
+    Ok(Report { deoptimizations: runner.deoptimizations(), dumps: runner.dumps, ..report })
 }

@@ -11,7 +11,7 @@ use wast::token::Id;
 use wast::{QuoteWat, WastDirective, WastExecute, WastInvoke, WastRet};
 
 use super::values::{self, Pattern};
-use super::{Reason, spectest};
+use super::{Reason, Transform, spectest};
 use crate::Error;
 use crate::text::Document;
 
@@ -50,6 +50,7 @@ impl<'a, T: Clone> Scope<'a, T> {
 pub struct Runner<'a> {
     document: &'a Document<'a>,
     options: &'a Options,
+    transform: Transform<'a>,
     store: Store,
     linker: Linker,
     definitions: Scope<'a, Module>,
@@ -58,11 +59,24 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(document: &'a Document<'a>, options: &'a Options) -> Result<Self> {
+    pub fn new(
+        document: &'a Document<'a>,
+        options: &'a Options,
+        transform: Transform<'a>,
+    ) -> Result<Self> {
         let (mut store, mut linker) = (Store::with_heap(options.heap), Linker::new());
         spectest::define(&mut store, &mut linker)?;
         let (definitions, instances) = (Scope::new("module"), Scope::new("instance"));
-        Ok(Self { document, options, store, linker, definitions, instances, dumps: String::new() })
+        Ok(Self {
+            document,
+            options,
+            transform,
+            store,
+            linker,
+            definitions,
+            instances,
+            dumps: String::new(),
+        })
     }
 
     pub fn run(&mut self, directive: WastDirective<'a>) -> Result {
@@ -117,12 +131,16 @@ impl<'a> Runner<'a> {
         }
     }
 
+    pub fn deoptimizations(&self) -> u64 {
+        self.store.instances().map(|instance| self.store.deoptimizations(instance)).sum()
+    }
+
     fn encode(&self, mut module: QuoteWat) -> Result<Vec<u8>> {
         Ok(self.document.encode_quoted(&mut module).map_err(Error::Text)?)
     }
 
     fn compile(&mut self, module: QuoteWat) -> Result<Module> {
-        let compilation = crate::compile(self.encode(module)?, self.options)?;
+        let compilation = crate::compile((self.transform)(self.encode(module)?), self.options)?;
         self.dumps += &compilation.dumps;
         Ok(compilation.load()?)
     }

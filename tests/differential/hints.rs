@@ -2,16 +2,14 @@
 
 use fastrand::Rng;
 use sealift_ir::Module;
-use sealift_ir::hints::{CallTarget, Frequency, Hints, Priority, Site};
-
-use crate::values::pick;
+use sealift_ir::hints::{CallTarget, Frequency, Hint, HintKind, Hints, Priority, Site};
 
 /// Gives a module hints of all four standard kinds.
 pub fn scatter(binary: &[u8], rng: &mut Rng) -> Vec<u8> {
     let module = Module::parse(binary.to_vec()).unwrap();
     let function_count = module.functions.len() as u32;
     // Without hints, the static estimates get their turn.
-    let density = pick(rng, &[0.0, 0.1, 0.5, 1.0]);
+    let density = rng.choice([0.0, 0.1, 0.5, 1.0]).unwrap();
     let mut all = Hints::default();
     for index in 0..function_count {
         let Some(body) = module.body(index) else { continue };
@@ -42,8 +40,28 @@ pub fn scatter(binary: &[u8], rng: &mut Rng) -> Vec<u8> {
     all.write_into(binary).unwrap()
 }
 
+/// Makes every hint on a branch or a block say the opposite.
+pub fn invert(binary: &[u8]) -> Vec<u8> {
+    let module = Module::parse(binary.to_vec()).unwrap();
+    let mut all = module.hints.clone();
+    for (index, hints) in module.hints.functions() {
+        for (offset, hint) in HintKind::ALL.into_iter().flat_map(|kind| hints.of_kind(kind)) {
+            let opposite = match hint {
+                Hint::Branch(likely) => Hint::Branch(!likely),
+                Hint::Counts(counts) => Hint::Counts(counts.into_iter().rev().collect()),
+                Hint::Frequency(Frequency::NEVER_SEEN) => Hint::Frequency(Frequency::Log2(10)),
+                Hint::Frequency(Frequency::Log2(_)) => Hint::Frequency(Frequency::NEVER_SEEN),
+                other => other,
+            };
+            all.function_mut(index).set(offset, opposite);
+        }
+    }
+    all.write_into(binary).unwrap()
+}
+
 fn priority(rng: &mut Rng) -> Priority {
-    let optimization = pick(rng, &[None, Some(0), Some(1), Some(50), Some(Priority::RUN_ONCE)]);
+    let optimization =
+        rng.choice([None, Some(0), Some(1), Some(50), Some(Priority::RUN_ONCE)]).unwrap();
     Priority { compilation: rng.u32(..4), optimization }
 }
 
@@ -59,7 +77,7 @@ fn frequency(rng: &mut Rng) -> Frequency {
 
 /// A target may have another type, be in no table, or not exist.
 fn call_targets(function_count: u32, rng: &mut Rng) -> Vec<CallTarget> {
-    let shares: &[u8] = pick(rng, &[&[100][..], &[95], &[70, 25], &[40, 30, 30], &[1]]);
+    let shares: &[u8] = rng.choice([&[100][..], &[95], &[70, 25], &[40, 30, 30], &[1]]).unwrap();
     let target = |&percent| CallTarget { function: rng.u32(..=function_count), percent };
     shares.iter().map(target).collect()
 }

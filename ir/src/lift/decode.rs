@@ -21,6 +21,8 @@ pub(super) struct Decoder<'a> {
     pub frames: Vec<Frame>,
     /// The block being filled, or `None` in unreachable code.
     pub block: Option<BlockId>,
+    /// The block that began the current run of straight-line code, which frame states may split.
+    leader: BlockId,
     /// The current operator's offset in the module, and in its body as hints count it.
     pub offset: u32,
     pub hint_offset: u32,
@@ -53,6 +55,7 @@ pub(super) fn decode(module: &Module, function: u32, options: LiftOptions<'_>) -
         stack: Vec::new(),
         frames: vec![Frame::function(module.functions[function as usize].type_index)],
         block: None,
+        leader: BlockId::ENTRY,
         offset: body.range().start as u32,
         hint_offset: 0,
         frequency: None,
@@ -88,8 +91,8 @@ impl Decoder<'_> {
         let Some(hint) = self.frequency_hint() else { return };
         self.frequency = Some(hint);
         // A hint on a loop is about its header, not the block before it.
-        if let Some(block) = self.block.filter(|_| !matches!(operator, Operator::Loop { .. })) {
-            self.code.blocks[block].hint.get_or_insert(hint);
+        if self.block.is_some() && !matches!(operator, Operator::Loop { .. }) {
+            self.code.blocks[self.leader].hint.get_or_insert(hint);
         }
     }
 
@@ -236,7 +239,9 @@ impl Decoder<'_> {
     /// Makes this a place that a frame state can refer to, if there are to be any.
     pub fn start_resumable_block(&mut self) {
         if self.frame_states {
+            let leader = self.leader;
             self.start_next_block();
+            self.leader = leader;
         }
     }
 
@@ -307,7 +312,7 @@ impl Decoder<'_> {
         if self.frame_states {
             block.stack = self.stack.as_slice().into();
         }
-        self.block = Some(id);
+        (self.block, self.leader) = (Some(id), id);
     }
 
     /// Ends the current block, if the code is reachable.

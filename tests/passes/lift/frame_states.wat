@@ -1,7 +1,7 @@
 ;; A frame state holds only the locals that are read again: here neither `$dead` nor, after the
 ;; loop, `$n`. Functions without hints never resume, and have no states.
-;; $hinted has Checkpoint before f1@1[v1, v2]
-;; $hinted has Call(0) after f1@3[v3]
+;; $hinted has Checkpoint before f1@2[v1, v2]
+;; $hinted has Call(0) after f1@4[v3]
 ;; $hinted lacks 777
 ;; $plain lacks Checkpoint
 ;; run hinted(4) = 10
@@ -10,7 +10,7 @@
   (func $nothing)
   (func $hinted (export "hinted") (param $n i32) (result i32) (local $dead i32) (local $sum i32)
     (local.set $dead (i32.const 777))
-    (@metadata.code.instr_freq (freq 4))
+    (@metadata.code.instr_freq (freq 100))
     loop $next
       (local.set $sum (i32.add (local.get $sum) (local.get $n)))
       (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1))))
