@@ -40,7 +40,7 @@ const BYTES_PER_SIZE: f64 = 10.0;
 /// A function that is ready to be inlined.
 pub(crate) struct Callee {
     template: Template,
-    size: f64,
+    pub size: f64,
     /// Executions of each of its own calls, per call of it.
     calls: FxHashMap<NodeId, f64>,
     /// The form for calls that catch.
@@ -128,13 +128,13 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
 }
 
 /// A callee may speculate only where its caller could resume, or has nothing left to do.
-fn callee_for<'a>(graph: &Graph, subject: Subject<'a>, call: NodeId, callee: u32) -> &'a Callee {
+fn callee_mode(graph: &Graph, subject: Subject<'_>, call: NodeId) -> Mode {
     let can_resume = graph.state(call, When::After).is_some() || graph.is_tail_call(call);
-    let mode = match subject.mode {
-        Mode::Speculative if !can_resume => Mode::Hinted,
-        mode => mode,
-    };
-    let plain = subject.optimizer.callee(callee, mode);
+    if subject.mode == Mode::Speculative && !can_resume { Mode::Hinted } else { subject.mode }
+}
+
+fn callee_for<'a>(graph: &Graph, subject: Subject<'a>, call: NodeId, callee: u32) -> &'a Callee {
+    let plain = subject.optimizer.callee(callee, callee_mode(graph, subject, call));
     if !graph.catches(call) {
         return plain;
     }
@@ -161,10 +161,10 @@ fn consider(
     let cycles = f64::from(class.cycles) + constants.count() as f64 * CONSTANT_ARGUMENT_CYCLES;
     let call_size = f64::from(class.size) + arguments.len() as f64;
     let is_forced = graph.hint(call) == Some(Frequency::AlwaysOptimize);
-    let share = subject.optimizer.profile.share(subject.function, frequency);
     // Code without guards cannot recover from a wrong profile, so it takes no call to be cold.
-    let least = if share.is_some() && subject.mode == Mode::Hinted { 1.0 } else { 0.0 };
-    let share = share.filter(|_| subject.mode != Mode::Generic).unwrap_or(0.0);
+    let least = if subject.is_profiled() && subject.mode == Mode::Hinted { 1.0 } else { 0.0 };
+    let share = subject.optimizer.profile.share(subject.function, frequency);
+    let share = share.filter(|_| subject.is_profiled()).unwrap_or(0.0);
     let earned = (share * cycles * PROFILED_SIZE).min(MAX_PROFILED_SIZE);
     let limit = match graph.hint(call) {
         _ if depth >= MAX_DEPTH => return None,
@@ -177,7 +177,7 @@ fn consider(
     if bytes > limit * BYTES_PER_SIZE * if may_shrink { 4.0 } else { 1.0 } {
         return None;
     }
-    let size = callee_for(graph, subject, call, callee).size;
+    let size = subject.optimizer.callee_size(callee, callee_mode(graph, subject, call), limit);
     (size <= limit).then(|| Candidate {
         saving_per_size: (frequency * cycles / size.max(1.0)).to_bits(),
         call,

@@ -18,8 +18,14 @@ pub struct Optimizer<'a> {
     pub options: &'a Options,
     pub(crate) profile: Profile,
     /// Each function as it is inlined, in each mode.
-    callees: Vec<[OnceLock<Box<Callee>>; 3]>,
+    callees: Vec<[CalleeSlot; 3]>,
     constant_slots: OnceLock<FxHashMap<(u32, u32), u32>>,
+}
+
+#[derive(Default)]
+struct CalleeSlot {
+    size: OnceLock<f64>,
+    kept: OnceLock<Box<Callee>>,
 }
 
 /// A function on its way through the compiler.
@@ -82,14 +88,32 @@ impl<'a> Optimizer<'a> {
 
     /// A function as it is inlined into code of the given mode.
     pub(crate) fn callee(&self, function: u32, mode: Mode) -> &Callee {
-        let mode = match mode {
+        let mode = self.callee_mode(function, mode);
+        let kept = &self.callees[function as usize][mode as usize].kept;
+        kept.get_or_init(|| self.prepare_callee(function, mode))
+    }
+
+    /// The size of a [callee](Self::callee). One that is above `limit` is not kept in memory.
+    pub(crate) fn callee_size(&self, function: u32, mode: Mode, limit: f64) -> f64 {
+        let mode = self.callee_mode(function, mode);
+        let CalleeSlot { size, kept } = &self.callees[function as usize][mode as usize];
+        *size.get_or_init(|| match self.prepare_callee(function, mode) {
+            callee if callee.size <= limit => kept.get_or_init(|| callee).size,
+            callee => callee.size,
+        })
+    }
+
+    /// Where two modes would give the same graph, they share it.
+    fn callee_mode(&self, function: u32, mode: Mode) -> Mode {
+        match mode {
             Mode::Speculative if self.may_speculate(function) => mode,
             Mode::Generic if !self.module.hints.function(function).is_empty() => mode,
             _ => Mode::Hinted,
-        };
-        let lifted = || self.start(function, mode, self.lift_options(mode), None).graph;
-        self.callees[function as usize][mode as usize]
-            .get_or_init(|| Box::new(Callee::new(lifted())))
+        }
+    }
+
+    fn prepare_callee(&self, function: u32, mode: Mode) -> Box<Callee> {
+        Box::new(Callee::new(self.start(function, mode, self.lift_options(mode), None).graph))
     }
 
     /// The first slot of a constant table that holds `function`.

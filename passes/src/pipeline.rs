@@ -22,6 +22,14 @@ pub(crate) struct Subject<'a> {
     pub mode: Mode,
 }
 
+impl Subject<'_> {
+    /// Whether the graph's probabilities come from the counts of a run.
+    pub fn is_profiled(self) -> bool {
+        self.mode != Mode::Generic
+            && self.optimizer.profile.executions(self.function, 1.0).is_some()
+    }
+}
+
 /// How far a graph relies on the profile.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {

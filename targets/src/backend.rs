@@ -7,6 +7,7 @@
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::dominator_tree::DominatorTree;
+use cranelift_codegen::entity::EntitySet;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Function, InstBuilder};
 use cranelift_codegen::isa::TargetIsa;
@@ -37,6 +38,7 @@ impl Backend {
     pub fn compile(&mut self, isa: &dyn TargetIsa) -> CodegenResult<CompiledCode> {
         if isa.flags().enable_verifier() {
             verify_function(&self.function, isa)?;
+            assert!(self.follows_dominators(), "a block is laid out before its dominator");
         }
         self.chain_blocks();
         self.flow.compute(&self.chain);
@@ -45,6 +47,15 @@ impl Backend {
         let code =
             isa.compile_function(function, order, allocator, false, &mut ControlPlane::default())?;
         Ok(code.apply_params(&function.params))
+    }
+
+    fn follows_dominators(&mut self) -> bool {
+        self.flow.compute(&self.function);
+        self.order.compute(&self.function, &self.flow);
+        let mut seen = EntitySet::new();
+        self.function.layout.blocks().all(|block| {
+            seen.insert(block) && self.order.idom(block).is_none_or(|above| seen.contains(above))
+        })
     }
 
     fn chain_blocks(&mut self) {

@@ -7,8 +7,8 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, Function, SourceLoc};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{
-    CodegenError, FinalizedMachCallSite, FinalizedMachExceptionHandler,
-    FinalizedMachReloc, FinalizedRelocTarget,
+    CodegenError, FinalizedMachCallSite, FinalizedMachExceptionHandler, FinalizedMachReloc,
+    FinalizedRelocTarget,
 };
 use sealift_ir::{Body, Module, ResumePoint};
 use sealift_lower::{Environment, Exits, Symbol, entry_thunk, import_thunk, lower_function};

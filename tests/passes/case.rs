@@ -79,10 +79,11 @@ impl Case {
         options.passes.dump_after(&self.pass).unwrap();
         options.passes.dump_function = Some(function.into());
         let dumps = self.compile(&options).dumps;
-        let Some((_, graph)) = dumps.rsplit_once(&format!(" after {}\n", self.pass)) else {
+        let Some((_, graph)) = dumps.rsplit_once(&format!("\" after {}\n", self.pass)) else {
             panic!("{} has no function ${function}", self.path.display());
         };
-        format!("{}\n", graph.trim_end())
+        // The function's other bodies, whose titles differ, may follow.
+        format!("{}\n", graph.split("\n\n").next().unwrap())
     }
 
     fn compile(&self, options: &Options) -> Compilation {

@@ -21,7 +21,9 @@ impl Emitter<'_> {
     ) {
         let graph = self.graph;
         let (&thrown, results) = graph.pinned(node).split_last().expect("the call catches");
-        let (returned, threw) = (self.block_taking(results), self.builder.create_block());
+        let threw =
+            self.block_after(self.builder.current_block().expect("the call is in a block"), &[]);
+        let returned = self.block_after(threw, results);
         let tag = self.builder.append_block_param(threw, POINTER);
         self.builder.set_cold_block(threw);
 
@@ -55,7 +57,7 @@ impl Emitter<'_> {
     /// Joins the current block, in which the call threw `tag`, and that in which it `returned`.
     fn join_outcomes(&mut self, node: NodeId, tag: Value, returned: Block) {
         let (graph, values) = (self.graph, self.graph.pinned(node));
-        let (joined, results) = (self.block_taking(values), &values[..values.len() - 1]);
+        let (joined, results) = (self.block_after(returned, values), &values[..values.len() - 1]);
         let zeros: Vec<_> = results.iter().map(|&result| self.zero(graph.ty(result))).collect();
         self.jump_with(joined, zeros, tag);
 
@@ -65,14 +67,12 @@ impl Emitter<'_> {
         self.continue_in(joined, values);
     }
 
-    fn block_taking(&mut self, values: &[NodeId]) -> Block {
+    /// A block that takes `values`, laid out right after `previous`.
+    fn block_after(&mut self, previous: Block, values: &[NodeId]) -> Block {
         let block = self.builder.create_block();
+        self.builder.insert_block_after(block, previous);
         for &value in values {
             self.builder.append_block_param(block, clif_type(self.graph.ty(value)));
-        }
-        let current = self.builder.current_block().expect("the call is in a block");
-        if self.builder.func.layout.is_cold(current) {
-            self.builder.set_cold_block(block);
         }
         block
     }

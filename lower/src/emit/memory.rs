@@ -102,12 +102,10 @@ impl Emitter<'_> {
         let ty = self.graph.ty(stored);
         // Only an integer of the access's own width becomes an immediate.
         if let Some(bits) = self.graph.as_const(stored) {
-            let width = ir::Type::int_with_byte_size(access.bytes.into()).expect("a machine width");
-            let value = self
-                .builder
-                .ins()
-                .iconst(width, (bits as u64 & u64::MAX >> (64 - width.bits())) as i64);
-            self.builder.ins().store(GUEST, value, address, offset);
+            let width = ir::Type::int_with_byte_size(bytes.into()).expect("a machine width");
+            let low_bits = bits as u64 & u64::MAX >> (64 - width.bits());
+            let value = self.builder.ins().iconst(width, low_bits as i64);
+            self.builder.ins().store(flags, value, address, offset);
             return;
         }
         let value = self.value(stored);

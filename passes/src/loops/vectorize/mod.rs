@@ -91,7 +91,12 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         return;
     }
     let frequencies = Frequencies::new(graph, &cfg);
-    chosen.retain_mut(|vectorization| vectorization.fits_frequencies(graph, &frequencies));
+    // A training run's loops may have been shorter than the real ones. Guessing wrong that way loses
+    // a multiple of the speed, and the other way only a check.
+    chosen.retain_mut(|it| {
+        it.fits_frequencies(graph, &frequencies)
+            || subject.is_profiled() && !it.kernel.only_copies()
+    });
     for vectorization in &chosen {
         emit::vector_loops(graph, vectorization);
     }
