@@ -396,3 +396,21 @@ fn frequencies_agree_with_what_the_host_saw() {
     }
     assert!(finished > 100 && stopped > 20, "{finished} finished, {stopped} stopped");
 }
+
+#[test]
+fn code_that_only_exceptions_reach_counts_as_run() {
+    let folder = Folder::new(
+        r#"(module
+          (tag $error)
+          (func $fail (throw $error))
+          (func $recover)
+          (func (export "run")
+            (block $caught (try_table (catch $error $caught) (call $fail)) (return))
+            (call $recover)))"#,
+    );
+    folder.profile("--invoke run in.wat");
+    assert!(folder.line("try_table").contains("#[counts(1)]"), "{:#?}", folder.hints());
+    let calls: Vec<_> = folder.hints().into_iter().filter(|it| it.starts_with("call")).collect();
+    assert_eq!(calls.len(), 2, "{:#?}", folder.hints());
+    assert!(calls.iter().all(|call| call.ends_with("#[freq = 1]")), "{calls:#?}");
+}

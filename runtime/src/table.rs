@@ -104,7 +104,6 @@ impl ReferenceTable {
 mod tests {
     use super::*;
     use crate::artifact::{AddressType, ValueType};
-    use crate::heap::Collector;
 
     fn table(minimum: u64) -> Result<ReferenceTable, Error> {
         let limits = Limits { minimum, maximum: None };

@@ -9,6 +9,7 @@ mod counted;
 mod engine;
 mod hints;
 mod oracle;
+mod relaxed;
 mod smith;
 mod structured;
 mod subject;
@@ -45,6 +46,11 @@ fn wasm_smith_modules() {
 #[test]
 fn structured_programs() {
     run_cases("structured", structured::generate, None, 600, 0.7);
+}
+
+#[test]
+fn modules_with_relaxed_simd() {
+    run_cases("relaxed", relaxed::generate, Some(relaxed::generate_strict), 60, 0.9);
 }
 
 #[test]
