@@ -177,7 +177,8 @@ fn check(case: Case<'_>, rng: &Rng) -> Result<Tally, String> {
             .map_err(|difference| format!("instrumented: {difference}"))?;
         compare::run(Case { module: &profiled, ..case }, &Options::default(), rng.clone())
             .map_err(|difference| format!("with its profile: {difference}"))?;
-        compare::run(&hints::invert(&profiled), &Options::default(), rng.clone())
+        let inverted = hints::invert(&profiled);
+        compare::run(Case { module: &inverted, ..case }, &Options::default(), rng.clone())
             .map_err(|difference| format!("with its profile inverted: {difference}"))?;
     }
     Ok(total)
