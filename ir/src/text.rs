@@ -109,10 +109,18 @@ impl Printer<'_> {
             for (depth, frame) in
                 graph.state(node, when).iter().flat_map(|&s| graph.frames(s)).enumerate()
             {
-                let Op::FrameState(function, point) = graph.op(frame) else { continue };
+                let name = match graph.op(frame) {
+                    Op::FrameState(function, point) => {
+                        format!(
+                            "{} f{function}@{point}",
+                            if depth == 0 { when.name() } else { "in" }
+                        )
+                    }
+                    Op::VirtualState(number, _) => format!("with struct {number}"),
+                    _ => continue,
+                };
                 let values = self.uses(graph.inputs(frame).iter().copied());
-                let relation = if depth == 0 { when.name() } else { "in" };
-                write!(self.text, " {relation} f{function}@{point}[{values}]")?;
+                write!(self.text, " {name}[{values}]")?;
             }
         }
         Ok(())

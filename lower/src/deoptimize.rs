@@ -6,6 +6,7 @@
 
 use std::num::NonZeroU32;
 
+use rustc_hash::FxHashMap;
 use sealift_ir::{
     Body, FrameLayout, Graph, Kind, NodeId, Nodes, Op, Probability, Relation, ResumePoint, Type,
     When,
@@ -26,6 +27,28 @@ pub struct Exits {
 /// Whether the graph has anything that can fail.
 pub(crate) fn has_guards(graph: &Graph) -> bool {
     [Kind::Guard, Kind::FailingGuard, Kind::Deoptimize].into_iter().any(|kind| graph.has(kind))
+}
+
+/// The structs that an exit makes because escape analysis has put that off, by their numbers.
+struct Structs(FxHashMap<u32, NodeId>);
+
+impl Structs {
+    /// This may collect, so it comes before any reference is stored where the collector cannot see.
+    fn make(graph: &mut Graph, state: NodeId) -> Self {
+        let mut structs = Self(FxHashMap::default());
+        for description in graph.frames(state).collect::<Nodes>().into_iter().rev() {
+            if let Op::VirtualState(number, ty) = graph.op(description) {
+                let fields = graph.inputs(description).iter();
+                let fields: Nodes = fields.map(|&field| structs.actual(graph, field)).collect();
+                structs.0.insert(number, graph.append(Op::NewStruct(ty), Type::Ref, &fields));
+            }
+        }
+        structs
+    }
+
+    fn actual(&self, graph: &Graph, value: NodeId) -> NodeId {
+        if let Op::Virtual(number) = graph.op(value) { self.0[&number] } else { value }
+    }
 }
 
 pub(crate) struct Expander<'a> {
@@ -120,6 +143,7 @@ impl Expander<'_> {
 
     fn leave(&mut self, state: NodeId, body: Body) {
         let graph = &mut *self.graph;
+        let structs = Structs::make(graph, state);
         let mut frames = Vec::new();
         let mut callee = None;
         for frame in graph.frames(state) {
@@ -132,7 +156,10 @@ impl Expander<'_> {
             fields.push((size, graph.constant(Type::I64, point.id())));
             let mut layout = FrameLayout::at(size);
             fields.extend(
-                graph.inputs(frame).iter().map(|&value| (layout.push(graph.ty(value)), value)),
+                graph
+                    .inputs(frame)
+                    .iter()
+                    .map(|&value| (layout.push(graph.ty(value)), structs.actual(graph, value))),
             );
             size = layout.end();
             self.exits.resume_points.extend((body == Body::Generic).then_some((function, point)));

@@ -12,7 +12,7 @@ mod tail_calls;
 mod thunks;
 
 use cranelift_codegen::ir::Function;
-use sealift_ir::{Body, Frequencies, Position, ResumePoint};
+use sealift_ir::{Body, Frequencies, Kind, Position, ResumePoint};
 use sealift_passes::Optimizer;
 
 pub use deoptimize::Exits;
@@ -51,6 +51,10 @@ pub fn lower_function(
     let expander =
         deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
     let exits = expander.expand(function, body);
+    // The exits allocate the structs that exist only in their frame states.
+    if graph.has(Kind::NewStruct) {
+        snippets::expand(graph, environment, false);
+    }
     compilation.finish_step("snippets");
 
     let frequencies = Frequencies::new(&compilation.graph, &compilation.graph.cfg());

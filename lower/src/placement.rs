@@ -24,7 +24,7 @@ pub(crate) fn schedule(graph: &Graph, frequencies: &Frequencies) -> Schedule {
 pub(crate) fn is_immediate(graph: &Graph, node: NodeId) -> bool {
     match graph.op(node) {
         Op::Const(value) => graph.ty(node).is_integer() && i32::try_from(value).is_ok(),
-        Op::Context | Op::FunctionRef(_) => true,
+        Op::Context | Op::FunctionRef(_) | Op::Virtual(_) => true,
         _ => false,
     }
 }

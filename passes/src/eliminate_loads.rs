@@ -1,4 +1,4 @@
-//! Replaces reads of memory and globals by values that were just read or written there.
+//! Replaces reads of memory, globals and objects by values that were just read or written there.
 //!
 //! ```text
 //! Store(u32 +8) v0, v1                 Store(u32 +8) v0, v1
@@ -9,8 +9,11 @@
 //! The earlier access had the same bounds and memories never shrink, so no trap is lost.
 
 use cranelift_entity::SecondaryMap;
-use sealift_ir::{Access, BlockId, BlockMap, Cfg, Graph, LoopId, NodeId, Op, Places, Sign, Type};
+use sealift_ir::{
+    Access, BlockId, BlockMap, Cfg, Field, Graph, LoopId, Module, NodeId, Op, Places, Sign, Type,
+};
 
+use crate::canonicalize::objects::unpack;
 use crate::pipeline::Subject;
 
 /// Bounds the work for each access. Older values would mostly have been spilled anyway.
@@ -19,7 +22,27 @@ const MAX_KNOWN: usize = 24;
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     Global(u32),
-    Memory { memory: u32, address: NodeId, offset: u32, bytes: u8 },
+    /// A global that always holds the same reference.
+    ConstantGlobal(u32),
+    /// A field, by its [owner](Module::field_owner) and its index.
+    Field {
+        object: NodeId,
+        field: (u32, u32),
+        is_mutable: bool,
+    },
+    Element {
+        array: NodeId,
+        index: NodeId,
+        bytes: u8,
+        is_mutable: bool,
+    },
+    Length(NodeId),
+    Memory {
+        memory: u32,
+        address: NodeId,
+        offset: u32,
+        bytes: u8,
+    },
 }
 
 impl Place {
@@ -27,10 +50,36 @@ impl Place {
         Self::Memory { memory: access.memory, address, offset: access.offset, bytes: access.bytes }
     }
 
+    fn field(module: &Module, field: Field, object: NodeId) -> Self {
+        let is_mutable = module.fields(field.ty)[field.index as usize].mutable;
+        Self::Field { object, field: (module.field_owner(field), field.index), is_mutable }
+    }
+
+    /// The place in an object that `node` accesses, and what it writes there.
+    fn in_object(graph: &Graph, module: &Module, node: NodeId) -> (Self, Option<NodeId>) {
+        let inputs = graph.inputs(node);
+        match graph.op(node) {
+            Op::FieldGet(field) | Op::FieldSet(field) => {
+                (Self::field(module, field, inputs[0]), inputs.get(1).copied())
+            }
+            Op::ElementGet(element) | Op::ElementSet(element) => {
+                let (bytes, is_mutable) = (element.bytes, module.element_type(element.ty).mutable);
+                (
+                    Self::Element { array: inputs[0], index: inputs[1], bytes, is_mutable },
+                    inputs.get(2).copied(),
+                )
+            }
+            _ => (Self::Length(inputs[0]), None),
+        }
+    }
+
     fn kind(self) -> Places {
         match self {
             Self::Global(_) => Places::GLOBALS,
             Self::Memory { .. } => Places::MEMORY,
+            Self::Field { is_mutable: true, .. } => Places::FIELDS,
+            Self::Element { is_mutable: true, .. } => Places::ELEMENTS,
+            _ => Places::empty(),
         }
     }
 }
@@ -41,7 +90,8 @@ type Known = Vec<(Place, NodeId)>;
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let cfg = graph.cfg();
     let written_in = places_written(graph, &cfg);
-    let globals = &subject.optimizer.module.globals;
+    let module = subject.optimizer.module;
+    let globals = &module.globals;
     let mut at_end = BlockMap::<Known>::new();
     let mut nodes = Vec::new();
     for &block in cfg.order() {
@@ -49,6 +99,11 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         nodes.extend(graph.chain(cfg.first(block)));
         for node in nodes.drain(..) {
             let (place, written) = match graph.op(node) {
+                Op::GlobalGet(index)
+                    if graph.ty(node) == Type::Ref && !globals[index as usize].ty.mutable =>
+                {
+                    (Place::ConstantGlobal(index), None)
+                }
                 Op::GlobalGet(index) => (Place::Global(index), None),
                 Op::GlobalSet(index) => (Place::Global(index), Some(graph.inputs(node)[0])),
                 Op::Load(access) | Op::Store(access) => {
@@ -57,6 +112,22 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
                         Place::memory(access, graph.inputs(node)[0]),
                         graph.inputs(node).get(1).copied(),
                     )
+                }
+                Op::FieldGet(_)
+                | Op::FieldSet(_)
+                | Op::ElementGet(_)
+                | Op::ElementSet(_)
+                | Op::ArrayLength => {
+                    graph.refresh(node);
+                    Place::in_object(graph, module, node)
+                }
+                Op::NewArray(_) => (Place::Length(node), Some(graph.inputs(node)[1])),
+                Op::NewStruct(ty) => {
+                    for (index, &value) in (0..).zip(graph.inputs(node)).take(MAX_KNOWN / 2) {
+                        let field = module.field(ty, index, Sign::Unsigned);
+                        remember(&mut known, Place::field(module, field, node), value);
+                    }
+                    continue;
                 }
                 op => {
                     forget(&mut known, op.class().effects.writes);
@@ -69,6 +140,17 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
                     (Place::Global(a), Place::Global(b)) => {
                         a != b && !(globals[a as usize].imported && globals[b as usize].imported)
                     }
+                    (Place::Field { field, .. }, Place::Field { field: other, .. }) => {
+                        field != other
+                    }
+                    (
+                        Place::Element { index, bytes, .. },
+                        Place::Element { index: other_index, bytes: other_bytes, .. },
+                    ) => {
+                        let (a, b) =
+                            (graph.split_constant(index), graph.split_constant(other_index));
+                        bytes != other_bytes || a.0 == b.0 && a.1 != b.1
+                    }
                     _ => are_disjoint(graph, place, other),
                 });
             } else if let Some(&(_, held)) = known.iter().rfind(|&&(other, _)| other == place)
@@ -77,13 +159,17 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
                 graph.replace(node, value);
                 continue;
             }
-            if known.len() == MAX_KNOWN {
-                known.remove(0);
-            }
-            known.push((place, written.unwrap_or(node)));
+            remember(&mut known, place, written.unwrap_or(node));
         }
         at_end[block] = known;
     }
+}
+
+fn remember(known: &mut Known, place: Place, value: NodeId) {
+    if known.len() == MAX_KNOWN {
+        known.remove(0);
+    }
+    known.push((place, value));
 }
 
 fn forget(known: &mut Known, written: Places) {
@@ -124,8 +210,10 @@ fn on_entry(
         known.retain(|entry| at_end[from].contains(entry));
     }
     if let Some(id) = cfg.loops().headed_by(block) {
-        let has_one_entry = graph.op(cfg.first(block)) == Op::LoopBegin;
-        forget(&mut known, if has_one_entry { written_in[id] } else { Places::all() });
+        match graph.op(cfg.first(block)) {
+            Op::LoopBegin => forget(&mut known, written_in[id]),
+            _ => known.clear(),
+        }
     }
     known
 }
@@ -151,12 +239,15 @@ fn are_disjoint(graph: &Graph, a: Place, b: Place) -> bool {
 /// What `read` gives when its place holds the low bytes of `held`, if that is cheap to compute.
 fn read_back(graph: &mut Graph, read: NodeId, held: NodeId) -> Option<NodeId> {
     let held = graph.current(held);
-    let Op::Load(access) = graph.op(read) else { return Some(held) };
     let (ty, held_type) = (graph.ty(read), graph.ty(held));
     if graph.op(held) == graph.op(read) && ty == held_type {
         // Such a value is already extended the way this load would extend it.
         return Some(held);
     }
+    let Op::Load(access) = graph.op(read) else {
+        // Code after a cast that always fails may take one kind of array for another.
+        return (ty.storage() == held_type.storage()).then(|| unpack(graph, read, held));
+    };
     if !ty.is_integer() || !held_type.is_integer() {
         return (ty == held_type.storage() && access.bytes == ty.bytes()).then_some(held);
     }

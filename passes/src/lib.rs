@@ -3,9 +3,11 @@
 mod canonicalize;
 mod catching;
 mod dead_code;
+mod declared;
 mod defer;
 mod devirtualize;
 mod eliminate_loads;
+mod escape;
 mod estimate;
 mod fold_branches;
 mod hoist_guards;

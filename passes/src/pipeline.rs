@@ -3,7 +3,7 @@
 use sealift_ir::Graph;
 
 use crate::{
-    Optimizer, canonicalize, dead_code, defer, devirtualize, eliminate_loads, estimate,
+    Optimizer, canonicalize, dead_code, defer, devirtualize, eliminate_loads, escape, estimate,
     fold_branches, hoist_guards, inline, loops, peel_cases, prune, thread_jumps,
 };
 
@@ -69,6 +69,7 @@ pub const LATE: &[Pass] = &[
     pass(CANONICALIZE, canonicalize::run),
     pass("hoist-guards", hoist_guards::run),
     pass("dead-code", dead_code::run),
+    pass("escape", escape::run),
     pass("vectorize", loops::vectorize::run),
     pass("unroll", loops::unroll::run),
     pass("peel-cases", peel_cases::run),

@@ -16,7 +16,7 @@ pub fn host_function(memory: &mut [u8], value: i32) -> i32 {
 /// One instance of a module. Everything is addressed by the name of its export.
 pub trait Engine {
     /// Calls a function. Traps are as coarse as the oracle's: an undefined element counts as a
-    /// table access that is out of bounds.
+    /// table access that is out of bounds, and the misuse of an object as `unreachable`.
     fn call(&mut self, name: &str, arguments: &[Bits]) -> Result<Vec<Bits>, TrapKind>;
     fn global(&self, name: &str) -> Bits;
     fn memory(&self, name: &str) -> &[u8];

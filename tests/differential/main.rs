@@ -8,6 +8,7 @@ mod compare;
 mod counted;
 mod engine;
 mod hints;
+mod objects;
 mod oracle;
 mod relaxed;
 mod smith;
@@ -57,6 +58,24 @@ fn modules_with_relaxed_simd() {
 fn programs_with_exceptions() {
     let emulate: Generator = structured::with_emulated_exceptions;
     run_cases("exceptions", structured::with_exceptions, Some(emulate), 400, 0.7);
+}
+
+#[test]
+fn programs_with_objects() {
+    run_cases("objects", objects::generate, Some(objects::model), 200, 0.5);
+}
+
+#[test]
+fn many_guards_in_inlined_code_rebuild_structs() {
+    let mut options = Options::default();
+    options.passes.failing_guards = NonZeroU32::new(7);
+    options.passes.dump_after("escape").unwrap();
+    let has_one = |&seed: &u64| {
+        let text = objects::generate(&mut Rng::with_seed(seed));
+        let dumps = sealift::compile(text, &options).unwrap().dumps;
+        dumps.lines().any(|line| line.matches('@').count() > 1 && line.contains("struct "))
+    };
+    assert!((0..30).filter(has_one).count() >= 10);
 }
 
 #[test]
@@ -161,6 +180,7 @@ fn check(case: Case<'_>, rng: &Rng) -> Result<Tally, String> {
     {
         let mut options = Options { placement, ..Options::default() };
         options.passes.failing_guards = failing_guards;
+        options.heap.collects_always = rng.clone().u8(..4) > 0;
         total += compare::run(case, &options, rng.clone()).map_err(|difference| {
             let passes_without = |pass: &&str| {
                 let mut options = options.clone();

@@ -14,7 +14,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(module: &Module) -> Result<Self, TrapKind> {
-        let (mut store, mut linker) = (Store::new(), Linker::new());
+        let (mut store, mut linker) = (Store::with_heap(module.info().heap), Linker::new());
         let ty = FunctionType { params: vec![ValueType::I32], results: vec![ValueType::I32] };
         let function = store.add_function(ty, |caller, slots| {
             slots[0] = host_function(caller.memory().unwrap(), slots[0] as i32) as u128;
@@ -53,7 +53,14 @@ impl Engine for Subject {
 fn trap(error: Error) -> TrapKind {
     match error {
         Error::Trap(trap) if trap.kind == TrapKind::UndefinedElement => TrapKind::TableOutOfBounds,
-        Error::Trap(trap) => trap.kind,
+        Error::Trap(trap) => match trap.kind {
+            TrapKind::NullStruct
+            | TrapKind::NullArray
+            | TrapKind::NullI31
+            | TrapKind::CastFailure
+            | TrapKind::ArrayOutOfBounds => TrapKind::Unreachable,
+            kind => kind,
+        },
         _ => panic!("Sealift failed: {error}"),
     }
 }

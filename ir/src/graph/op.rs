@@ -150,6 +150,11 @@ node_table! {
 
     /// A function and one of its blocks, with the live locals and the operand stack at its start.
     FrameState(u32, u32) [values: Value list, before: State] State, PLAIN, PURE, 0, 0;
+    /// Beyond a state's outermost frame, a struct that is made only if the state is resumed: its
+    /// number, its type and its fields. Those that it holds are further out.
+    VirtualState(u32, u32) [fields: Value list, before: State] State, PLAIN, PURE, 0, 0;
+    /// In a state, the struct that the `VirtualState` with this number describes.
+    Virtual(u32) [] Floating, PLAIN, PURE, 0, 0;
     /// In a snippet, a state of the node that it replaces.
     SiteState(When) [results: Value list] State, PLAIN, PURE, 0, 0;
     /// A place where the function could resume: a loop's header, or at a path that was never seen.

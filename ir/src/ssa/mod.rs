@@ -5,4 +5,4 @@ mod assembler;
 mod variables;
 
 pub(crate) use assembler::{Arm, Assembler};
-pub(crate) use variables::{Solution, Variable, Variables};
+pub use variables::{Solution, Variable, Variables};

@@ -6,12 +6,12 @@
 use crate::{BlockId, BlockMap, Flow, Groups};
 
 /// A variable's number.
-pub(crate) type Variable = u32;
+pub type Variable = u32;
 
 const NONE: u32 = u32::MAX;
 
 /// The reads and writes of variables. Those of one block are recorded together and in order.
-pub(crate) struct Variables {
+pub struct Variables {
     last_access: Vec<Access>,
     /// Reads of the value that a variable has when a block starts.
     reads: Vec<(Variable, BlockId)>,
@@ -25,7 +25,7 @@ struct Access {
 }
 
 /// Lists of variables for each block, in ascending order.
-pub(crate) struct Solution {
+pub struct Solution {
     /// Those that are live at the block's start and may arrive there with different values.
     pub phis: Groups<Variable>,
     /// Those that are live at the block's start, if that was asked for.
@@ -33,11 +33,13 @@ pub(crate) struct Solution {
 }
 
 impl Variables {
+    /// Variables numbered below `count`, with no accesses yet.
     pub fn new(count: usize) -> Self {
         let last_access = vec![Access { read_in: NONE, written_in: NONE }; count];
         Self { last_access, reads: Vec::new(), writes: Vec::new() }
     }
 
+    /// Records a read.
     pub fn read(&mut self, block: BlockId, variable: Variable) {
         let last = &mut self.last_access[variable as usize];
         if last.written_in != block.as_u32() && last.read_in != block.as_u32() {
@@ -46,6 +48,7 @@ impl Variables {
         }
     }
 
+    /// Records a write.
     pub fn write(&mut self, block: BlockId, variable: Variable) {
         let last = &mut self.last_access[variable as usize];
         if last.written_in != block.as_u32() {
@@ -54,6 +57,7 @@ impl Variables {
         }
     }
 
+    /// Finds the phis and, if it is wanted, the liveness.
     pub fn solve(&self, flow: &Flow, wants_liveness: bool) -> Solution {
         let count = self.last_access.len();
         let (reads, writes) = (Groups::new(count, &self.reads), Groups::new(count, &self.writes));

@@ -10,6 +10,7 @@
 
 mod bulk;
 mod division;
+pub(crate) mod objects;
 
 use sealift_ir::{
     Access, Class, Graph, IndirectCall, Module, NodeId, Nodes, Op, Traits, Type, When,
@@ -85,6 +86,9 @@ impl Round<'_> {
             Op::Quotient(_) | Op::Remainder(_) => division::simplify(graph, node),
             Op::Load(access) | Op::Store(access) => fold_offset(graph, node, access),
             Op::MemoryCopy(..) | Op::MemoryFill(_) => bulk::simplify(graph, node),
+            Op::FieldGet(_) | Op::ArrayLength => {
+                self.changed |= objects::simplify(graph, self.module, node)
+            }
             Op::CallIndirect(call) => self.call_known_slot(node, call),
             _ => {}
         }

@@ -7,19 +7,31 @@
 //!
 //! What a branch teaches holds only below it, so facts live in scoped tables and never on nodes.
 
-use rustc_hash::FxHashMap;
-use sealift_ir::{BlockId, Cfg, Graph, NodeId, Op, Relation, Stamp, Type};
+mod casts;
+mod induction;
 
+use rustc_hash::FxHashMap;
+use sealift_ir::{BlockId, Cfg, Class, Graph, Kind, NodeId, Op, Relation, Stamp, Type};
+
+use self::casts::Cast;
 use crate::canonicalize::apply_decisions;
 use crate::pipeline::Subject;
 
 /// How far to look into conditions that are joined by `and` and `or`.
 const MAX_CONDITION_DEPTH: u32 = 3;
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let cfg = graph.cfg();
     let zero = graph.constant(Type::I32, 0);
-    let mut facts = Facts { graph, zero, known: FxHashMap::default(), shadowed: Vec::new() };
+    let has_arrays = graph.has(Kind::ElementGet) || graph.has(Kind::ElementSet);
+    let mut facts = Facts {
+        graph,
+        subject,
+        has_arrays,
+        zero,
+        known: FxHashMap::default(),
+        shadowed: Vec::new(),
+    };
     let mut scopes: Vec<(BlockId, usize)> = Vec::new();
     let (mut decisions, mut passed_checks) = (Vec::new(), Vec::new());
     for &block in cfg.dominator_order() {
@@ -66,30 +78,46 @@ fn outcomes(relation: Relation) -> u8 {
 }
 
 const ANY_OUTCOME: u8 = 0b11111;
+/// Those in which signed and unsigned order agree.
+const SAME_SIGN_OUTCOMES: u8 = 0b10011;
 
-/// A fact about an ordered pair of values. A value paired with itself has a stamp.
+fn oldest_first(relation: Relation, left: NodeId, right: NodeId) -> (Relation, NodeId, NodeId) {
+    if left < right { (relation, left, right) } else { (relation.mirrored(), right, left) }
+}
+
+/// A fact about an ordered pair of values. A value paired with itself has a stamp, and a
+/// reference paired with the start has a class.
 #[derive(Clone, Copy)]
 enum Fact {
     Outcomes(u8),
     Stamp(Stamp),
+    Class(Class),
 }
 
 struct Facts<'a> {
     graph: &'a Graph,
+    subject: Subject<'a>,
+    /// Whether there are checks of indices, which are worth some more reasoning.
+    has_arrays: bool,
     zero: NodeId,
     known: FxHashMap<(NodeId, NodeId), Fact>,
     shadowed: Vec<((NodeId, NodeId), Option<Fact>)>,
 }
 
 impl Facts<'_> {
-    /// Learns from the edge into `block`, if it comes from an `If`.
     fn enter(&mut self, cfg: &Cfg, block: BlockId) {
-        if let &[from] = cfg.predecessors(block)
-            && self.graph.op(cfg.last(from)) == Op::If
-        {
-            let [condition] = self.graph.operands(cfg.last(from));
-            self.learn(condition, cfg.successors(from)[0] == block, MAX_CONDITION_DEPTH);
+        if let Some((condition, holds)) = self.entry_condition(cfg, block) {
+            self.learn(condition, holds, MAX_CONDITION_DEPTH);
+        } else if self.has_arrays {
+            self.enter_loop(cfg, block);
         }
+    }
+
+    /// The condition and its value on the edge into `block`, if that comes from an `If`.
+    fn entry_condition(&self, cfg: &Cfg, block: BlockId) -> Option<(NodeId, bool)> {
+        let &[from] = cfg.predecessors(block) else { return None };
+        let split = Some(cfg.last(from)).filter(|&split| self.graph.op(split) == Op::If)?;
+        Some((self.graph.inputs(split)[0], cfg.successors(from)[0] == block))
     }
 
     fn set(&mut self, key: (NodeId, NodeId), fact: Fact) {
@@ -108,6 +136,7 @@ impl Facts<'_> {
     fn stamp(&self, value: NodeId) -> Stamp {
         match self.known.get(&(value, value)) {
             Some(&Fact::Stamp(stamp)) => stamp,
+            _ if self.graph.ty(value) == Type::Ref => self.declared_stamp(value),
             _ => self.graph.stamp(value),
         }
     }
@@ -128,12 +157,21 @@ impl Facts<'_> {
             }
             _ => (Relation::Ne, condition, self.zero),
         };
-        if left < right { (relation, left, right) } else { (relation.mirrored(), right, left) }
+        oldest_first(relation, left, right)
     }
 
     fn truth(&self, condition: NodeId) -> Option<bool> {
         let (relation, left, right) = self.as_comparison(condition);
-        let possible = self.possible_outcomes(left, right);
+        let by_type = || self.cast_truth(Cast::of(self.graph, condition)?);
+        self.decide(relation, left, right).or_else(by_type)
+    }
+
+    fn decide(&self, relation: Relation, left: NodeId, right: NodeId) -> Option<bool> {
+        let (relation, left, right) = oldest_first(relation, left, right);
+        let mut possible = self.possible_outcomes(left, right);
+        if self.has_arrays && self.stamp(left).min() >= 0 && self.stamp(right).min() >= 0 {
+            possible &= SAME_SIGN_OUTCOMES;
+        }
         match possible & outcomes(relation) {
             0 => Some(false),
             holding if holding == possible => Some(true),
@@ -144,6 +182,21 @@ impl Facts<'_> {
     fn learn(&mut self, condition: NodeId, holds: bool, depth: u32) {
         let (relation, left, right) = self.as_comparison(condition);
         let relation = if holds { relation } else { relation.negated() };
+        self.learn_comparison(relation, left, right);
+        if let Some(cast) = Cast::of(self.graph, condition) {
+            self.learn_cast(cast, holds);
+        }
+        if depth > 0
+            && matches!((self.graph.op(condition), holds), (Op::And, true) | (Op::Or, false))
+        {
+            for &part in self.graph.inputs(condition) {
+                self.learn(part, holds, depth - 1);
+            }
+        }
+    }
+
+    fn learn_comparison(&mut self, relation: Relation, left: NodeId, right: NodeId) {
+        let (relation, left, right) = oldest_first(relation, left, right);
         if left == right {
             return;
         }
@@ -155,13 +208,6 @@ impl Facts<'_> {
             let old = self.stamp(value);
             if let Some(new) = old.given(relation, self.stamp(other)).filter(|&new| new != old) {
                 self.set((value, value), Fact::Stamp(new));
-            }
-        }
-        if depth > 0
-            && matches!((self.graph.op(condition), holds), (Op::And, true) | (Op::Or, false))
-        {
-            for &part in self.graph.inputs(condition) {
-                self.learn(part, holds, depth - 1);
             }
         }
     }

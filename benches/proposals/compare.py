@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Time the programs in this folder under each engine, side by side.
+
+usage: compare.py [--engines a,b] [--programs a,b] [--runs N]
+
+A program is a .wat or .dart file that imports nothing and exports `run`, which returns a checksum.
+Engines: wasmtime (`pip install wasmtime`), v8 (`node` 24 or later), sealift, and sealift-pgo
+(`sealift`, with a profile of the same run). A .dart file needs the Dart SDK's `dart`. Commands are
+found on PATH. Engines take turns, and a time is the best one. Those of Wasmtime and V8 are of the
+call alone; those of Sealift are of the whole process, compiling included. A wrong checksum stops
+the comparison. A program that V8 lacks a feature for takes it `inf` seconds, and is left out of the
+last line: the geometric mean of the speeds, relative to the first engine.
+"""
+
+import argparse
+import math
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import geometric_mean
+
+import wasmtime
+
+WASMTIME = """
+import sys, time, wasmtime as w
+config = w.Config(); config.wasm_exceptions = config.wasm_wide_arithmetic = True
+store = w.Store(w.Engine(config))
+run = w.Instance(store, w.Module.from_file(store.engine, sys.argv[1]), []).exports(store)["run"]
+began = time.perf_counter()
+print(run(store), time.perf_counter() - began)
+"""
+V8 = """
+const compiled = new WebAssembly.Module(require("fs").readFileSync(process.argv[1]));
+const { run } = new WebAssembly.Instance(compiled).exports, began = performance.now();
+console.log(String(run()), (performance.now() - began) / 1000);
+"""
+V8_ACCEPTS = 'WebAssembly.validate(require("fs").readFileSync(process.argv[1]))'
+SEALIFT = ["sealift", "run", "--invoke", "run"]
+# V8 inlines by the counts of its baseline code, so it keeps its tiers.
+ENGINES = {
+    "wasmtime": [sys.executable, "-c", WASMTIME],
+    "v8": ["node", "-e", V8],
+    "sealift": SEALIFT,
+    "sealift-pgo": SEALIFT,
+}
+
+
+def output(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(f"{command[0]} failed on {command[-1]}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def without_imports(text: str) -> str:
+    """Define what a Dart module imports from JavaScript, which only its error messages need."""
+    bodies = {"func": "unreachable", "global": "(extern.convert_any (ref.i31 (i32.const 0)))"}
+    text = re.sub(r"\(@binaryen[^)]*\)\s*", "", text)
+    pattern = r'^ \(import "[^"]*" "(?:[^"\\]|\\.)*" \((\w+) (.*)\)\)$'
+    return re.sub(
+        pattern, lambda it: f"({it[1]} {it[2]} {bodies.get(it[1], '')})", text, flags=re.MULTILINE
+    )
+
+
+def build(source: Path, folder: Path) -> Path:
+    module = folder / f"{source.stem}.wasm"
+    if source.suffix == ".wat":
+        module.write_bytes(wasmtime.wat2wasm(source.read_text()))
+        return module
+    dart = Path(shutil.which("dart") or sys.exit(f"{source.name} needs `dart` on PATH")).resolve()
+    interop = "-E--enable-experimental-wasm-interop"
+    output(dart, "compile", "wasm", "-O2", interop, "-o", module, source)
+    features = "gc reference-types exception-handling multivalue bulk-memory sign-ext"
+    flags = [f"--enable-{name}" for name in f"{features} nontrapping-float-to-int".split()]
+    convert: list[str | Path] = [dart.parent / "utils/wasm-opt", *flags]
+    text = module.with_suffix(".wat")
+    output(*convert, "-S", "-o", text, module)
+    text.write_text(without_imports(text.read_text()))
+    # Dart emits the legacy form of exceptions, which Wasmtime refuses.
+    output(*convert, "--translate-to-exnref", "-o", module, text)
+    return module
+
+
+def measure(module: Path, engines: list[str], runs: int) -> dict[str, float]:
+    modules = dict.fromkeys(engines, module)
+    if "sealift-pgo" in engines:
+        modules["sealift-pgo"] = module.with_suffix(".hinted.wasm")
+        output("sealift", "profile", "-o", modules["sealift-pgo"], "--invoke", "run", module)
+    best = dict.fromkeys(engines, math.inf)
+    if "v8" in engines and output("node", "-p", V8_ACCEPTS, module).strip() == "false":
+        engines = [engine for engine in engines if engine != "v8"]
+    checksums = {}
+    for engine in engines * runs:
+        began = time.perf_counter()
+        checksums[engine], *own_time = output(*ENGINES[engine], modules[engine]).split()
+        seconds = float(own_time[0]) if own_time else time.perf_counter() - began
+        best[engine] = min(best[engine], seconds)
+        if len(set(checksums.values())) > 1:
+            sys.exit(f"the checksums of {module.stem} differ: {checksums}")
+    return best
+
+
+def main() -> None:
+    here = Path(__file__).parent
+    sources = {path.stem: path for path in sorted([*here.glob("*.wat"), *here.glob("*.dart")])}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--engines", default=",".join(ENGINES))
+    parser.add_argument("--programs", default=",".join(sources))
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    engines, programs = options.engines.split(","), options.programs.split(",")
+    for names, known in [(engines, list(ENGINES)), (programs, list(sources))]:
+        if unknown := [name for name in names if name not in known]:
+            parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+
+    print(f"{'seconds':20}" + "".join(f"{engine:>13}" for engine in engines))
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for program in programs:
+            rows.append(measure(build(sources[program], Path(folder)), engines, options.runs))
+            print(f"{program:20}" + "".join(f"{rows[-1][name]:13.3f}" for name in engines))
+    rows = [row for row in rows if math.inf not in row.values()] or sys.exit()
+    speeds = [geometric_mean(row[engines[0]] / row[name] for row in rows) for name in engines]
+    print(f"{'speed':20}" + "".join(f"{speed:12.2f}x" for speed in speeds))
+
+
+if __name__ == "__main__":
+    main()

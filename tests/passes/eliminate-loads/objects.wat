@@ -1,0 +1,36 @@
+;; A call spoils only mutable fields, and a write only the same field of a related type.
+;; $across_call has 1 x FieldGet(type 0, field 0)
+;; $across_call has 2 x FieldGet(type 0, field 1)
+;; $related has FieldGet
+;; $unrelated lacks FieldGet
+;; $neighbours lacks ElementGet
+;; run all(0) = 34
+(module
+  (type $base (sub (struct (field i32) (field (mut i32)))))
+  (type $derived (sub $base (struct (field i32) (field (mut i32)))))
+  (type $other (struct (field i64) (field (mut i32))))
+  (type $bytes (array (mut i8)))
+  (func $spoil (param (ref $base)) (struct.set $base 1 (local.get 0) (i32.const 10)))
+  (func $across_call (export "across_call") (param $it (ref $base)) (result i32)
+    (i32.add (struct.get $base 0 (local.get $it)) (struct.get $base 1 (local.get $it)))
+    (@metadata.code.instr_freq (never_opt))
+    (call $spoil (local.get $it))
+    (i32.add (struct.get $base 0 (local.get $it)) (struct.get $base 1 (local.get $it)))
+    i32.add)
+  (func $related (export "related") (param (ref $base) (ref $derived)) (result i32)
+    (struct.set $base 1 (local.get 0) (i32.const 1))
+    (struct.set $derived 1 (local.get 1) (i32.const 20))
+    (struct.get $base 1 (local.get 0)))
+  (func $unrelated (export "unrelated") (param (ref $base) (ref $other)) (result i32)
+    (struct.set $base 1 (local.get 0) (i32.const 1))
+    (struct.set $other 1 (local.get 1) (i32.const 2))
+    (struct.get $base 1 (local.get 0)))
+  (func $neighbours (export "neighbours") (param (ref $bytes) i32) (result i32)
+    (array.set $bytes (local.get 0) (local.get 1) (i32.const 255))
+    (array.set $bytes (local.get 0) (i32.add (local.get 1) (i32.const 1)) (i32.const 2))
+    (array.get_s $bytes (local.get 0) (local.get 1)))
+  (func (export "all") (param i32) (result i32) (local $it (ref $derived))
+    (call $across_call (local.tee $it (struct.new $derived (i32.const 1) (i32.const 2))))
+    (i32.add (call $related (local.get $it) (local.get $it)))
+    (i32.add (call $unrelated (local.get $it) (struct.new_default $other)))
+    (i32.add (call $neighbours (array.new_default $bytes (i32.const 2)) (local.get 0)))))
