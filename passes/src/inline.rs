@@ -26,6 +26,8 @@ const MAX_SIZE: f64 = 120.0;
 /// With counts, how much code it is worth to save one cycle for each branch of the whole program.
 const PROFILED_SIZE: f64 = 30_000.0;
 const MAX_PROFILED_SIZE: f64 = 400.0;
+/// A call that saves less than a cycle in this many instructions of its callee earns nothing.
+const MAX_WORK_PER_CYCLE: f64 = 12.0;
 /// The limit for calls that are hinted to be always optimized.
 const MAX_FORCED_SIZE: f64 = 4000.0;
 /// A function may grow by this much, and by its own size as well.
@@ -37,10 +39,18 @@ const MAX_DEPTH: u32 = 8;
 /// Bodies with more bytes than this for each unit of size allowed are not even lifted.
 const BYTES_PER_SIZE: f64 = 10.0;
 
+/// What a function amounts to, in machine instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Cost {
+    pub size: f64,
+    /// Those that one call runs, apart from those of its own callees.
+    work: f64,
+}
+
 /// A function that is ready to be inlined.
 pub(crate) struct Callee {
     template: Template,
-    pub size: f64,
+    pub cost: Cost,
     /// Executions of each of its own calls, per call of it.
     calls: FxHashMap<NodeId, f64>,
     /// The form for calls that catch.
@@ -51,11 +61,16 @@ impl Callee {
     pub fn new(graph: Graph) -> Self {
         let template = Template::new(graph);
         let Template { graph, schedule } = &template;
-        let size =
-            schedule.cfg.order().iter().map(|&block| schedule.size(graph, block)).sum::<u32>();
+        let frequencies = Frequencies::new(graph, &schedule.cfg);
+        let mut cost = Cost { size: 0.0, work: 0.0 };
+        for &block in schedule.cfg.order() {
+            let size = f64::from(schedule.size(graph, block));
+            cost.size += size;
+            cost.work += size * frequencies[block];
+        }
         Self {
-            size: size.into(),
-            calls: call_frequencies(graph).into_iter().collect(),
+            cost,
+            calls: call_frequencies(graph, &frequencies).into_iter().collect(),
             template,
             catching: OnceLock::new(),
         }
@@ -66,9 +81,8 @@ impl Callee {
     }
 }
 
-fn call_frequencies(graph: &Graph) -> Vec<(NodeId, f64)> {
+fn call_frequencies(graph: &Graph, frequencies: &Frequencies) -> Vec<(NodeId, f64)> {
     let cfg = graph.cfg();
-    let frequencies = Frequencies::new(graph, &cfg);
     let mut calls = Vec::new();
     for &block in cfg.order() {
         for call in
@@ -99,7 +113,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     if !graph.has(Kind::Call) {
         return;
     }
-    let mut queue: BinaryHeap<_> = call_frequencies(graph)
+    let mut queue: BinaryHeap<_> = call_frequencies(graph, &Frequencies::new(graph, &graph.cfg()))
         .into_iter()
         .filter_map(|(call, frequency)| consider(graph, subject, call, frequency, 0))
         .collect();
@@ -107,10 +121,12 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let mut growth = 0.0;
     while let Some(candidate) = queue.pop() {
         let callee = callee_for(graph, subject, candidate.call, candidate.callee);
-        if growth + callee.size > budget + if candidate.ignores_budget { MAX_GROWTH } else { 0.0 } {
+        if growth + callee.cost.size
+            > budget + if candidate.ignores_budget { MAX_GROWTH } else { 0.0 }
+        {
             continue;
         }
-        growth += callee.size;
+        growth += callee.cost.size;
         let inputs = Nodes::from_slice(graph.inputs(candidate.call));
         let arguments: Nodes = inputs.into_iter().map(|input| graph.current(input)).collect();
         for FixedCopy { original, copy, .. } in
@@ -160,25 +176,28 @@ fn consider(
     let constants = arguments.iter().filter(|&&argument| graph.as_const(argument).is_some());
     let cycles = f64::from(class.cycles) + constants.count() as f64 * CONSTANT_ARGUMENT_CYCLES;
     let call_size = f64::from(class.size) + arguments.len() as f64;
+    if depth >= MAX_DEPTH || graph.hint(call) == Some(Frequency::NeverOptimize) {
+        return None;
+    }
     let is_forced = graph.hint(call) == Some(Frequency::AlwaysOptimize);
     // Code without guards cannot recover from a wrong profile, so it takes no call to be cold.
     let least = if subject.is_profiled() && subject.mode == Mode::Hinted { 1.0 } else { 0.0 };
     let share = subject.optimizer.profile.share(subject.function, frequency);
     let share = share.filter(|_| subject.is_profiled()).unwrap_or(0.0);
     let earned = (share * cycles * PROFILED_SIZE).min(MAX_PROFILED_SIZE);
-    let limit = match graph.hint(call) {
-        _ if depth >= MAX_DEPTH => return None,
-        Some(Frequency::NeverOptimize) => return None,
+    let limit = |earned: f64| match graph.hint(call) {
         Some(Frequency::AlwaysOptimize) => MAX_FORCED_SIZE,
         _ => call_size + (frequency.max(least) * cycles * SIZE_PER_CYCLE).min(MAX_SIZE).max(earned),
     };
     // Pruning may leave little of a large body.
     let may_shrink = earned > 0.0 && subject.mode == Mode::Speculative;
-    if bytes > limit * BYTES_PER_SIZE * if may_shrink { 4.0 } else { 1.0 } {
+    if bytes > limit(earned) * BYTES_PER_SIZE * if may_shrink { 4.0 } else { 1.0 } {
         return None;
     }
-    let size = subject.optimizer.callee_size(callee, callee_mode(graph, subject, call), limit);
-    (size <= limit).then(|| Candidate {
+    let mode = callee_mode(graph, subject, call);
+    let Cost { size, work } = subject.optimizer.callee_cost(callee, mode, limit(earned));
+    let earned = if work <= cycles * MAX_WORK_PER_CYCLE { earned } else { 0.0 };
+    (size <= limit(earned)).then(|| Candidate {
         saving_per_size: (frequency * cycles / size.max(1.0)).to_bits(),
         call,
         callee,

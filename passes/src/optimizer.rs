@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use sealift_ir::{Body, Checkpoints, Graph, LiftOptions, Module, ResumePoint, lift};
 
-use crate::inline::Callee;
+use crate::inline::{Callee, Cost};
 use crate::pipeline::{CANONICALIZE, EARLY, LATE, Mode, Pass, Subject};
 use crate::profile::Profile;
 use crate::{Options, reentry};
@@ -24,7 +24,7 @@ pub struct Optimizer<'a> {
 
 #[derive(Default)]
 struct CalleeSlot {
-    size: OnceLock<f64>,
+    cost: OnceLock<Cost>,
     kept: OnceLock<Box<Callee>>,
 }
 
@@ -93,13 +93,13 @@ impl<'a> Optimizer<'a> {
         kept.get_or_init(|| self.prepare_callee(function, mode))
     }
 
-    /// The size of a [callee](Self::callee). One that is above `limit` is not kept in memory.
-    pub(crate) fn callee_size(&self, function: u32, mode: Mode, limit: f64) -> f64 {
+    /// The cost of a [callee](Self::callee). One whose size is above `limit` is not kept in memory.
+    pub(crate) fn callee_cost(&self, function: u32, mode: Mode, limit: f64) -> Cost {
         let mode = self.callee_mode(function, mode);
-        let CalleeSlot { size, kept } = &self.callees[function as usize][mode as usize];
-        *size.get_or_init(|| match self.prepare_callee(function, mode) {
-            callee if callee.size <= limit => kept.get_or_init(|| callee).size,
-            callee => callee.size,
+        let CalleeSlot { cost, kept } = &self.callees[function as usize][mode as usize];
+        *cost.get_or_init(|| match self.prepare_callee(function, mode) {
+            callee if callee.cost.size <= limit => kept.get_or_init(|| callee).cost,
+            callee => callee.cost,
         })
     }
 

@@ -14,6 +14,7 @@ use sealift_runtime::artifact::{FunctionSymbol, Handler, SourceMap, StackMaps};
 
 use crate::CompileError;
 use crate::codegen::{Code, Unit};
+use crate::sites::Sites;
 
 /// A whole fetch block, so that a function's speed depends little on what precedes it.
 const FUNCTION_ALIGNMENT: u32 = 32;
@@ -63,7 +64,7 @@ pub(crate) fn link(
         module,
         text: isa.text_section_builder(labels.len()),
         labels,
-        source_map: SourceMap::default(),
+        source_map: Sites::map_with_room(units.iter().map(|(_, code)| &code.sites)),
         handlers: Vec::new(),
         stack_maps: StackMaps::default(),
         extents: FxHashMap::default(),

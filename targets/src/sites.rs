@@ -42,6 +42,15 @@ impl Sites {
         Self { sites, positions, stack_maps: stack_maps(buffer) }.without_unused_positions()
     }
 
+    /// An empty map that takes `all` without growing, which would briefly triple its size.
+    pub fn map_with_room<'a>(all: impl Iterator<Item = &'a Self> + Clone) -> SourceMap {
+        SourceMap {
+            sites: Vec::with_capacity(all.clone().map(|unit| unit.sites.len()).sum()),
+            positions: Vec::with_capacity(all.map(|unit| unit.positions.len()).sum()),
+            ..SourceMap::default()
+        }
+    }
+
     /// Adds the sites to the maps, given that their code lies at `start`, after all the rest.
     pub fn append_to(self, map: &mut SourceMap, stack_maps: &mut StackMaps, start: u32) {
         let entries = self.stack_maps.entries.into_iter();
@@ -80,6 +89,7 @@ impl Sites {
         for site in &mut sites {
             site.position = site.position.map(|index| new_index[index as usize]);
         }
+        kept.shrink_to_fit();
         Self { sites, positions: kept, stack_maps }
     }
 }

@@ -1,7 +1,7 @@
 //! Emits accesses to linear memories, globals and the runtime's data.
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Value, types};
-use sealift_ir::{Access, NodeId, Sign};
+use sealift_ir::{Access, NodeId, Op, Sign, Type};
 use sealift_runtime::abi::{FIXED_CONTEXT, Placement};
 
 use super::{Emitter, clif_type};
@@ -108,7 +108,14 @@ impl Emitter<'_> {
             self.builder.ins().store(flags, value, address, offset);
             return;
         }
-        let value = self.value(stored);
+        let value = match self.graph.op(stored) {
+            // A float's first lane is stored as it stands, where an integer's would be extracted.
+            Op::ExtractLane(Type::I32x4, 0, _) if bytes == 4 => {
+                let vector = self.value_as(self.graph.inputs(stored)[0], Type::F32x4);
+                self.builder.ins().extractlane(vector, 0)
+            }
+            _ => self.value(stored),
+        };
         let ins = self.builder.ins();
         match bytes {
             bytes if bytes == ty.bytes() => ins.store(flags, value, address, offset),
