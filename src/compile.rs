@@ -1,9 +1,11 @@
 //! From a module's bytes to code that can be run here or written out.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
 use sealift_ir::Warning;
+use sealift_passes::pipeline::CHECK_PROFILE;
 use sealift_runtime::artifact::Artifact;
 use sealift_runtime::{Module, command, wasi};
 use sealift_targets::{Compiled, Options, executable};
@@ -55,9 +57,22 @@ fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Err
         .map_err(|error| Error::Module { path: path.map(Into::into), error })
 }
 
+fn without_false_profile(module: &sealift_ir::Module) -> Cow<'_, sealift_ir::Module> {
+    let Err(reason) = sealift_ir::profile::check(module) else { return Cow::Borrowed(module) };
+    let mut cleared = module.clone();
+    cleared.hints = Default::default();
+    cleared.hints.copy_directives(&module.hints);
+    cleared.warnings.push(reason.into());
+    Cow::Owned(cleared)
+}
+
 impl Compilation {
     pub(crate) fn new(module: &sealift_ir::Module, options: &Options) -> Result<Self, Error> {
-        let Compiled { artifact, dumps } = sealift_targets::compile(module, options)?;
+        let module = match options.passes.is_enabled(CHECK_PROFILE) {
+            true => without_false_profile(module),
+            false => Cow::Borrowed(module),
+        };
+        let Compiled { artifact, dumps } = sealift_targets::compile(&module, options)?;
         Ok(Self { artifact, warnings: module.warnings.clone(), dumps })
     }
 

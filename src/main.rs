@@ -11,5 +11,10 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // As one of the workers, this thread can reuse the memory that they free.
+    let pool = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    if let Err(error) = pool {
+        return sealift::command::report(&error);
+    }
     cli::Command::parse().execute().unwrap_or_else(|error| sealift::command::report(&*error))
 }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use fastrand::Rng;
 use sealift::profile::{Profile, Profiler};
 use sealift::{Extern, FunctionType, Options, Store, ValueType};
-use sealift_ir::hints::Frequency;
+use sealift_ir::hints::{Frequency, HintKind};
 use tempfile::TempDir;
 use wasmparser::Operator;
 
@@ -413,4 +413,24 @@ fn code_that_only_exceptions_reach_counts_as_run() {
     let calls: Vec<_> = folder.hints().into_iter().filter(|it| it.starts_with("call")).collect();
     assert_eq!(calls.len(), 2, "{:#?}", folder.hints());
     assert!(calls.iter().all(|call| call.ends_with("#[freq = 1]")), "{calls:#?}");
+}
+
+#[test]
+fn impossible_counts_are_ignored_with_a_warning() {
+    let folder = Folder::new(HINTED);
+    folder.succeed("profile -o out.wasm --invoke sum in.wat 3000");
+    let profiled = folder.read("out.wasm");
+    let mut hints = sealift::parse_module(profiled.clone()).unwrap().hints;
+    for (offset, _) in hints.function(2).of_kind(HintKind::Counts) {
+        if let Some(&[yes, no]) = hints.function(2).counts(offset) {
+            hints.function_mut(2).set_counts(offset, [no, yes]);
+        }
+    }
+    folder.write("false.wasm", hints.write_into(&profiled).unwrap());
+
+    let checked = folder.sealift("run --invoke sum false.wasm 3000");
+    assert_eq!((checked.code, &*checked.stdout), (0, "5000000\n"));
+    assert!(checked.stderr.contains("ran more often than they were reached"), "{checked:?}");
+    let believed = folder.succeed("run --disable-pass check-profile --invoke sum false.wasm 3000");
+    assert_eq!(believed, checked.stdout);
 }

@@ -6,12 +6,15 @@ then inverted, or replaced by random ones, and the standard hints are derived
 from them again. With each wrong profile the program must print the native
 build's checksum on `ref`, and on `train` while guards fail on purpose. The
 table gives the best run time on `ref` divided by that without a profile.
+Sealift notices that such counts cannot be true and ignores them; the columns
+marked * show what they would cost if it believed them.
 Needs `sealift` on PATH.
 """
 
 import argparse
 import random
 import re
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -22,6 +25,7 @@ from compare import Command, timed
 
 BRANCH_COUNTS = re.compile(r"^( *\d+ (?:if|br_\w+) .*#\[counts\()([\d, ]+)", re.MULTILINE)
 FAIL_GUARDS = "--fail-guards=97"
+BELIEVE = "--disable-pass=check-profile"
 
 Distortion = Callable[[list[int], random.Random], list[int]]
 
@@ -39,6 +43,7 @@ def randomize(counts: list[int], generator: random.Random) -> list[int]:
 
 
 DISTORTIONS: dict[str, Distortion] = {"inverted": invert, "random": randomize}
+COLUMNS = [name + mark for mark in ("", "*") for name in DISTORTIONS]
 
 
 def write_distorted(profiled: Path, distortion: Distortion, out: Path) -> None:
@@ -73,19 +78,23 @@ def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
 
     profiled = scratch / wasm.name
     run("profiling", ["sealift", "profile", "-o", profiled, wasm], "train")
-    modules = {"plain": wasm}
+    modules: dict[str, Command] = {"plain": [wasm]}
     for name, distortion in DISTORTIONS.items():
-        modules[name] = scratch / f"{wasm.stem}.{name}.wasm"
-        write_distorted(profiled, distortion, modules[name])
-        run(f"{name} {FAIL_GUARDS}", ["sealift", "run", FAIL_GUARDS, modules[name]], "train")
+        distorted = scratch / f"{wasm.stem}.{name}.wasm"
+        write_distorted(profiled, distortion, distorted)
+        modules |= {name: [distorted], f"{name}*": [BELIEVE, distorted]}
+        command: Command = ["sealift", "run", FAIL_GUARDS, BELIEVE, distorted, "train"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        if done.stdout != expected["train"] or not re.match(r"[1-9]\d* frames", done.stderr):
+            sys.exit(f"{wasm.stem}, {name}, {FAIL_GUARDS}: {done.stdout!r}, {done.stderr!r}")
     executables = {name: scratch / f"{wasm.stem}.{name}" for name in modules}
-    for name, module in modules.items():
-        timed(["sealift", "compile", module, "-o", executables[name]])
+    for name, arguments in modules.items():
+        timed(["sealift", "compile", *arguments, "-o", executables[name]])
     best = dict.fromkeys(modules, float("inf"))
     for _ in range(runs):
         for name, executable in executables.items():
             best[name] = min(best[name], run(name, [executable], "ref"))
-    return {name: best[name] / best["plain"] for name in DISTORTIONS}
+    return {name: best[name] / best["plain"] for name in COLUMNS}
 
 
 def print_row(label: str, cells: list[str]) -> None:
@@ -109,13 +118,13 @@ def main() -> None:
         if not all((folder / f"{name}.{kind}").is_file() for kind in ("wasm", "native")):
             parser.error(f"{folder} lacks {name}.wasm or {name}.native")
 
-    print_row("run time, x", list(DISTORTIONS))
+    print_row("run time, x", COLUMNS)
     rows = []
     for name in names:
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(measure(folder / f"{name}.wasm", options.runs, Path(scratch)))
         print_row(name, [f"{ratio:.2f}" for ratio in rows[-1].values()])
-    means = (geometric_mean(row[name] for row in rows) for name in DISTORTIONS)
+    means = (geometric_mean(row[name] for row in rows) for name in COLUMNS)
     print_row("geometric mean", [f"{mean:.2f}" for mean in means])
 
 

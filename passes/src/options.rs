@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use crate::pipeline::{SPECULATE, STAGES, pass_names};
+use crate::pipeline::{CHECK_PROFILE, SPECULATE, STAGES, pass_names};
 
 /// Which passes run, and which are dumped.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct UnknownPass {
 impl Options {
     /// Turns a pass off.
     pub fn disable(&mut self, name: &str) -> Result<(), UnknownPass> {
-        self.disabled.push(find(name, pass_names().chain([SPECULATE]).collect())?);
+        self.disabled.push(find(name, pass_names().chain([SPECULATE, CHECK_PROFILE]).collect())?);
         Ok(())
     }
 

@@ -51,6 +51,9 @@ pub(crate) const CANONICALIZE: &str = "canonicalize";
 /// No pass, but turned off like one: without it no graph has frame states, and so none has guards.
 pub(crate) const SPECULATE: &str = "speculate";
 
+/// Likewise: without it, even a profile that contradicts itself is believed.
+pub const CHECK_PROFILE: &str = "check-profile";
+
 /// What a function goes through on its own. Callees are inlined as they come out of this.
 pub const EARLY: &[Pass] = &[
     pass("prune", prune::run),

@@ -22,7 +22,7 @@ pub struct CompilerOptions {
     dump_function: Option<String>,
     /// Test deoptimization: put guards everywhere and make every Nth one fail
     #[arg(long, value_name = "N")]
-    fail_guards: Option<NonZeroU32>,
+    pub fail_guards: Option<NonZeroU32>,
     /// Trap if live GC objects would take more than this, such as 512M or 4G
     #[arg(long, value_name = "SIZE", value_parser = parse_heap_limit, default_value = "2G")]
     max_gc_heap: u64,

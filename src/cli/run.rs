@@ -33,7 +33,12 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
         let module = self.compiler.compile(self.module_path())?.load()?;
-        self.run(&module, |_, _| {})
+        let fails_guards = self.compiler.fail_guards.is_some();
+        self.run(&module, |store, instance| {
+            if fails_guards {
+                eprintln!("{} frames resumed in generic code", store.deoptimizations(instance));
+            }
+        })
     }
 
     pub fn module_path(&self) -> &Path {

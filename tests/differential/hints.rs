@@ -40,15 +40,15 @@ pub fn scatter(binary: &[u8], rng: &mut Rng) -> Vec<u8> {
     all.write_into(binary).unwrap()
 }
 
-/// Makes every hint on a branch or a block say the opposite.
+/// Makes every hint on a branch or a block say the opposite. Counts would give that away.
 pub fn invert(binary: &[u8]) -> Vec<u8> {
     let module = Module::parse(binary.to_vec()).unwrap();
-    let mut all = module.hints.clone();
+    let mut all = Hints::default();
     for (index, hints) in module.hints.functions() {
         for (offset, hint) in HintKind::ALL.into_iter().flat_map(|kind| hints.of_kind(kind)) {
             let opposite = match hint {
                 Hint::Branch(likely) => Hint::Branch(!likely),
-                Hint::Counts(counts) => Hint::Counts(counts.into_iter().rev().collect()),
+                Hint::Counts(_) => continue,
                 Hint::Frequency(Frequency::NEVER_SEEN) => Hint::Frequency(Frequency::Log2(10)),
                 Hint::Frequency(Frequency::Log2(_)) => Hint::Frequency(Frequency::NEVER_SEEN),
                 other => other,

@@ -53,4 +53,7 @@ pub enum Warning {
     /// A hint section could not be read, so none of its hints apply.
     #[error("{0}; its hints are ignored")]
     MalformedHints(#[from] MalformedHints),
+    /// The profile cannot be true, so only the hints that turn optimization on or off apply.
+    #[error("the module's profile is ignored, since {0}; run `sealift profile` again")]
+    FalseProfile(#[from] crate::profile::FalseProfile),
 }

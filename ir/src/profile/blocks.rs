@@ -15,7 +15,7 @@ pub(super) fn block_counts(outline: &Outline, counts: &FunctionHints) -> BlockMa
     runs[BlockId::ENTRY] = calls(counts);
     for (id, block) in &outline.blocks {
         if let Some((offset, index)) = block.handler {
-            runs[id] += counts.counts(offset).map_or(0.0, |caught| caught[index] as f64);
+            runs[id] += count(counts, offset, index);
         }
         match &block.ending {
             &Ending::Jump(target) => unknown_jumps[target] += 1,
@@ -50,5 +50,9 @@ pub(super) fn block_counts(outline: &Outline, counts: &FunctionHints) -> BlockMa
 
 /// How often a function was called.
 pub(super) fn calls(counts: &FunctionHints) -> f64 {
-    counts.counts(0).map_or(0.0, |calls| calls[0] as f64)
+    count(counts, 0, 0)
+}
+
+fn count(counts: &FunctionHints, offset: u32, index: usize) -> f64 {
+    counts.counts(offset).and_then(|all| all.get(index)).map_or(0.0, |&count| count as f64)
 }

@@ -6,9 +6,11 @@
 
 mod annotate;
 mod blocks;
+mod check;
 mod counts;
 mod layout;
 mod priority;
 
+pub use check::{FalseProfile, check};
 pub use counts::Profile;
 pub use layout::{CounterLayout, TooManyCounters};
