@@ -434,3 +434,35 @@ fn impossible_counts_are_ignored_with_a_warning() {
     let believed = folder.succeed("run --disable-pass check-profile --invoke sum false.wasm 3000");
     assert_eq!(believed, checked.stdout);
 }
+
+#[test]
+fn casts_and_calls_by_reference_are_counted() {
+    let folder = Folder::new(
+        r#"(module
+          (type $f (func (result anyref)))
+          (type $s (struct))
+          (func $common (type $f) (struct.new $s))
+          (func $rare (type $f) (ref.null any))
+          (elem declare func $common $rare)
+          (func (export "_start") (local $n i32)
+            (local.set $n (i32.const 20))
+            (loop $next
+              (drop (block $done (result anyref)
+                (block $null
+                  (call_ref $f (select (result (ref $f))
+                    (ref.func $common) (ref.func $rare) (i32.sub (local.get $n) (i32.const 1))))
+                  (br_on_cast $done anyref (ref $s))
+                  (br_on_null $null)
+                  unreachable)
+                (ref.null any)))
+              (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))))"#,
+    );
+    folder.profile("in.wat");
+    let hints = folder.hints();
+    for (instruction, hint) in
+        [("call_ref", "common: 0.95"), ("br_on_cast", "#[likely]"), ("br_on_null", "counts(1, 0)")]
+    {
+        let has_it = |line: &String| line.contains(instruction) && line.contains(hint);
+        assert!(hints.iter().any(has_it), "{instruction}: {hints:#?}");
+    }
+}

@@ -1,5 +1,5 @@
 ;; The fields with which every model starts. An object is a tag, a length and its cells.
-(memory 64)
+(memory 1)
 (global $top (mut i32) (i32.const 8))
 (func $present (param $object i32) (result i32)
   (if (i32.eqz (local.get $object)) (then unreachable))
@@ -29,6 +29,8 @@
     (call $cells (local.get $source) (local.get $from) (local.get $count))
     (i32.shl (local.get $count) (i32.const 2))))
 (func $array (param $tag i32) (param $value i32) (param $length i32) (result i32) (local $object i32)
+  (if (i32.ge_u (i32.shr_u (global.get $top) (i32.const 16)) (i32.sub (memory.size) (i32.const 1)))
+    (then (drop (memory.grow (i32.const 1)))))
   (i32.store (local.tee $object (global.get $top)) (local.get $tag))
   (i32.store offset=4 (local.get $object) (local.get $length))
   (global.set $top (call $cells (local.get $object) (local.get $length) (i32.const 0)))
