@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Time the programs in this folder under each engine, side by side.
 
-usage: compare.py [--engines a,b] [--programs a,b] [--runs N]
+usage: measure.py [--engines a,b] [--programs a,b] [--runs N]
 
 A program is a .wat or .dart file that imports nothing and exports `run`, which returns a checksum.
 Engines: wasmtime (`pip install wasmtime`), v8 (`node` 24 or later), sealift, and sealift-pgo
@@ -23,8 +23,10 @@ import time
 from pathlib import Path
 from statistics import geometric_mean
 
-import wasmtime
-
+ASSEMBLE = """
+import sys, wasmtime as w
+open(sys.argv[1], "wb").write(w.wat2wasm(open(sys.argv[2]).read()))
+"""
 WASMTIME = """
 import sys, time, wasmtime as w
 config = w.Config(); config.wasm_exceptions = config.wasm_wide_arithmetic = True
@@ -69,7 +71,7 @@ def without_imports(text: str) -> str:
 def build(source: Path, folder: Path) -> Path:
     module = folder / f"{source.stem}.wasm"
     if source.suffix == ".wat":
-        module.write_bytes(wasmtime.wat2wasm(source.read_text()))
+        output(sys.executable, "-c", ASSEMBLE, module, source)
         return module
     dart = Path(shutil.which("dart") or sys.exit(f"{source.name} needs `dart` on PATH")).resolve()
     interop = "-E--enable-experimental-wasm-interop"
