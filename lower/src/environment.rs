@@ -18,6 +18,9 @@ use wasmparser::{FuncType, ValType};
 /// The type of host addresses and of references.
 pub const POINTER: Type = types::I64;
 
+/// Integer arguments beyond this many may go on the stack.
+const INTEGER_ARGUMENT_REGISTERS: usize = 6;
+
 /// What all the code of one module has in common.
 #[derive(Debug)]
 pub struct Environment<'a> {
@@ -119,7 +122,10 @@ fn signature(
     params: impl IntoIterator<Item = Type>,
     results: impl IntoIterator<Item = Type>,
 ) -> Signature {
-    let params = params.into_iter().map(AbiParam::new).collect();
+    let mut params: Vec<_> = params.into_iter().map(AbiParam::new).collect();
+    // Cranelift reads a whole word from the stack, which stalls if only half of it was just written.
+    let integers = params.iter_mut().filter(|param| param.value_type.is_int());
+    integers.skip(INTEGER_ARGUMENT_REGISTERS).for_each(|param| *param = param.uext());
     let returns = results.into_iter().map(AbiParam::new).collect();
     Signature { params, returns, call_conv }
 }

@@ -64,7 +64,8 @@ impl<'a> Optimizer<'a> {
 
     /// The points at which the function's [`Body::Reentry`] starts. With none it has no such body.
     pub fn reentry_points(&self, function: u32) -> Vec<ResumePoint> {
-        reentry::points(self.callee(function, Mode::Speculative).graph())
+        let share_per_call = self.profile.share(function, 1.0).unwrap_or(0.0);
+        reentry::points(self.callee(function, Mode::Speculative).graph(), share_per_call)
     }
 
     /// Lifts one body of a function and runs every pass on it. A generic body resumes at `points`,

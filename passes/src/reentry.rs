@@ -1,41 +1,56 @@
 //! Chooses the loops at which a function gets back into speculative code after a guard failed.
 
-use sealift_ir::{Frequencies, Graph, Op, ResumePoint};
+use sealift_ir::{Cfg, Frequencies, Graph, LoopId, Op, ResumePoint};
 
 use crate::prune::checkpoint_state;
 
 /// A loop that does less than this many iterations' work per entry may as well end in generic code.
 const MIN_ITERATIONS: f64 = 500.0;
 
+/// A loop that turns this often for each branch of the whole program counts as long whatever its
+/// average: an interpreter spends its time in a few long calls among very many short ones.
+const MIN_SHARE: f64 = 0.02;
+
 /// The headers of the long loops in a function's own speculative graph in which a guard may fail.
-pub(crate) fn points(graph: &Graph) -> Vec<ResumePoint> {
+/// `share_per_call` is the function's number of calls for each branch of the whole program.
+pub(crate) fn points(graph: &Graph, share_per_call: f64) -> Vec<ResumePoint> {
     let cfg = graph.cfg();
     let (loops, frequencies) = (cfg.loops(), Frequencies::new(graph, &cfg));
-    let mut points = Vec::new();
-    for id in loops.ids() {
-        let header = loops[id].header;
+    let turns =
+        |id: LoopId| cfg.latches(loops[id].header).iter().map(|&it| frequencies[it]).sum::<f64>();
+    let dispatches = |&id: &LoopId| contains(graph, &cfg, id, |op| matches!(op, Op::Switch(_)));
+    let busy = loops.ids().filter(|&id| turns(id) * share_per_call >= MIN_SHARE);
+    let interpreter = busy.filter(dispatches).max_by(|&a, &b| turns(a).total_cmp(&turns(b)));
+
+    let is_long = |&id: &LoopId| {
         // An outermost loop is also credited with the iterations of those in it.
+        let header = loops[id].header;
         let credited = if loops[id].parent.is_none() { loops.blocks(id) } else { &[header][..] };
         let peak = credited.iter().map(|&block| frequencies[block]).fold(0.0, f64::max);
-        if peak * frequencies.iterations(header) < MIN_ITERATIONS * frequencies[header]
-            || peak == 0.0
-        {
-            continue;
+        peak * frequencies.iterations(header) > MIN_ITERATIONS * frequencies[header]
+    };
+    let may_fail = |&id: &LoopId| {
+        use Op::{Call, ExpectInTable, FailingGuard, Guard, Switch};
+        contains(graph, &cfg, id, |op| {
+            matches!(op, Guard | FailingGuard | ExpectInTable(..) | Switch(_) | Call(_))
+        })
+    };
+    let point = |id: LoopId| {
+        let begin =
+            Some(cfg.first(loops[id].header)).filter(|&it| graph.op(it) == Op::LoopBegin)?;
+        match graph.op(checkpoint_state(graph, graph.next(begin))?) {
+            Op::FrameState(_, block) => Some(ResumePoint { callee: None, block }),
+            _ => None,
         }
-        let mut nodes = loops.blocks(id).iter().flat_map(|&block| graph.chain(cfg.first(block)));
-        let may_fail = |node| {
-            use Op::{Call, ExpectInTable, FailingGuard, Guard, Switch};
-            matches!(graph.op(node), Guard | FailingGuard | ExpectInTable(..) | Switch(_) | Call(_))
-        };
-        if graph.op(cfg.first(header)) == Op::LoopBegin
-            && let Some(state) = checkpoint_state(graph, graph.next(cfg.first(header)))
-            && let Op::FrameState(_, block) = graph.op(state)
-            && nodes.any(may_fail)
-        {
-            points.push(ResumePoint { callee: None, block });
-        }
-    }
+    };
+    let chosen = loops.ids().filter(is_long).filter(may_fail).chain(interpreter);
+    let mut points: Vec<_> = chosen.filter_map(point).collect();
     points.sort_unstable();
     points.dedup();
     points
+}
+
+fn contains(graph: &Graph, cfg: &Cfg, id: LoopId, is_wanted: impl Fn(Op) -> bool) -> bool {
+    let mut nodes = cfg.loops().blocks(id).iter().flat_map(|&block| graph.chain(cfg.first(block)));
+    nodes.any(|node| is_wanted(graph.op(node)))
 }
