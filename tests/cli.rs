@@ -1,6 +1,7 @@
 //! `sealift run` and `sealift compile`, as a user meets them.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -289,4 +290,38 @@ fn passes_are_chosen_by_name() {
     assert_eq!((dumped.code, &*dumped.stdout), (0, ""));
     assert!(dumped.stderr.contains("other") && !dumped.stderr.contains("warning"), "{dumped:?}");
     folder.sealift("run --disable-pass nonsense in").assert_error(1, pass);
+}
+
+#[test]
+fn a_load_that_is_written_back_keeps_its_frame() {
+    let folder = Folder::new(
+        r#"(module (memory 1)
+             (global $address (export "address") (mut i32) (i32.const -1))
+             (func $read (param i32) (result i32) (i32.load (local.get 0)))
+             (func $main (export "_start")
+               (i32.store (global.get $address) (i32.add (call $read (global.get $address)) (i32.const 1)))))"#,
+    );
+    assert_eq!(folder.run_both_ways("", "").frames(), ["read", "main"]);
+}
+
+#[test]
+fn an_output_keeps_its_permissions_and_its_links() {
+    let folder = Folder::with_wasi(r#"(func (export "_start"))"#);
+    let [private, link] = ["private", "link"].map(|name| folder.0.path().join(name));
+    fs::write(&private, "old").unwrap();
+    fs::set_permissions(&private, fs::Permissions::from_mode(0o600)).unwrap();
+    std::os::unix::fs::symlink("private", &link).unwrap();
+
+    assert_eq!(folder.sealift("compile in -o link").code, 0);
+    assert!(link.is_symlink() && folder.read("private").starts_with(b"\x7fELF"));
+    assert_eq!(fs::metadata(&private).unwrap().permissions().mode() & 0o777, 0o700);
+    folder.sealift("compile in -o missing/out").assert_error(1, "its folder does not exist");
+}
+
+#[test]
+fn a_long_chain_of_bit_operations_compiles() {
+    let chain = "i32.const 1 i32.or i32.const 1 i32.xor ".repeat(20_000);
+    let body = format!("local.get 0 {chain} i32.const 6 i32.and");
+    let folder = Folder::new(format!(r#"(func (export "f") (param i32) (result i32) {body})"#));
+    assert_eq!(folder.sealift("run --invoke f in 15").stdout, "6\n");
 }

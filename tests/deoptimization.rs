@@ -161,3 +161,39 @@ fn a_trap_in_a_resumed_frame_shows_its_inlined_callers() {
     assert_eq!(resumed, plain);
     assert!(["inner", "middle", "outer"].iter().all(|name| plain.contains(name)), "{plain}");
 }
+
+#[test]
+fn a_target_in_two_slots_passes_its_guard_in_both() {
+    let text = r#"(module
+      (table funcref (elem $seven $eight $seven))
+      (func $seven (result i32) (i32.const 7))
+      (func $eight (result i32) (i32.const 8))
+      (func (export "run") (param $slot i32) (result i32)
+        (local.get $slot)
+        (@metadata.code.instr_freq (freq 100))
+        (@metadata.code.call_targets (target $seven 1.0))
+        call_indirect (result i32)))"#;
+    let mut program = Program::new(text, 0);
+    assert_eq!([0, 2].map(|slot| program.call("run", &[slot])), [7, 7]);
+    assert_eq!(program.resumed_frames(), 0);
+    assert_eq!((program.call("run", &[1]), program.resumed_frames()), (8, 1));
+}
+
+#[test]
+fn the_exits_of_a_function_store_no_more_than_its_size_warrants() {
+    const LOCALS: usize = 100;
+    const PATHS: usize = 500;
+    let path = "(if (call $rare) (then (@metadata.code.instr_freq (freq 0)) (drop (call $rare)) (drop (call $rare))))";
+    let sum: String = (0..LOCALS).map(|local| format!("local.get {local} i32.add ")).collect();
+    let text = format!(
+        r#"(module (import "host" "rare" (func $rare (result i32)))
+             (func (export "run") (param {}) (result i32)
+               (@metadata.code.instr_freq (freq 100)) nop {} i32.const 0 {sum}))"#,
+        "i32 ".repeat(LOCALS),
+        path.repeat(PATHS),
+    );
+    let mut options = Options::default();
+    options.passes.dump_after("prune").unwrap();
+    let guards = sealift::compile(text, &options).unwrap().dumps.matches("Guard").count();
+    assert!((1..PATHS / 4).contains(&guards), "{guards}");
+}

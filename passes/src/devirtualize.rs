@@ -21,6 +21,8 @@ use crate::prune::append_guard;
 
 /// Each test is a branch that all later targets pay for.
 const MAX_TARGETS: usize = 3;
+/// A target that a constant table holds more often than this takes too many comparisons.
+const MAX_SLOTS: usize = 4;
 /// The least share, of the calls that earlier tests leave, for which a test pays.
 const MIN_SHARE: f64 = 0.25;
 
@@ -77,7 +79,8 @@ impl Site<'_> {
                 && module.is_subtype(callee.type_index, Class::Defined(self.indirect.type_index))
                 && table.is_none_or(|table| {
                     module.constant_table(table).is_none()
-                        || optimizer.constant_slot(table, function).is_some()
+                        || (1..=MAX_SLOTS)
+                            .contains(&optimizer.constant_slots(table, function).len())
                 })
         })
     }
@@ -118,29 +121,32 @@ impl Site<'_> {
         graph.remove(call);
     }
 
-    /// The one value of the slot that stands for `callee`, or else the table to look in.
-    fn slot_of(&self, graph: &mut Graph, callee: u32) -> Result<NodeId, u32> {
+    /// Whether the slot holds `callee`, if its value alone tells; or else the table to look in.
+    fn holds(&self, graph: &mut Graph, slot: NodeId, callee: u32) -> Result<NodeId, u32> {
         let Some(table) = self.indirect.table else {
-            return Ok(graph.value(Op::FunctionRef(callee), Type::Ref, &[]));
+            let expected = graph.value(Op::FunctionRef(callee), Type::Ref, &[]);
+            return Ok(graph.compare(Relation::Eq, slot, expected));
         };
-        let index = self.subject.optimizer.constant_slot(table, callee).ok_or(table)?;
-        Ok(graph.constant(Type::I32, index.into()))
+        let slots = self.subject.optimizer.constant_slots(table, callee).iter();
+        let tests: Nodes =
+            slots.map(|&it| graph.compare_const(Relation::Eq, slot, it.into())).collect();
+        tests.into_iter().reduce(|any, test| graph.binary(Op::Or, any, test)).ok_or(table)
     }
 
     /// Branches on whether the slot holds `callee`.
     fn test(&self, graph: &mut Graph, slot: NodeId, callee: u32, hits: Probability) -> [NodeId; 2] {
-        let holds = match self.slot_of(graph, callee) {
-            Ok(expected) => graph.compare(Relation::Eq, slot, expected),
-            Err(table) => graph.append(Op::TableHolds(table, callee), Type::I32, &[slot]),
-        };
+        let holds = self.holds(graph, slot, callee);
+        let holds = holds.unwrap_or_else(|table| {
+            graph.append(Op::TableHolds(table, callee), Type::I32, &[slot])
+        });
         graph.branch(holds, hits)
     }
 
     /// Resumes at `state` unless the slot holds `callee`.
     fn expect(&self, graph: &mut Graph, slot: NodeId, callee: u32, state: NodeId) {
-        match self.slot_of(graph, callee) {
-            Ok(expected) => {
-                let misses = graph.compare(Relation::Ne, slot, expected);
+        match self.holds(graph, slot, callee) {
+            Ok(holds) => {
+                let misses = graph.negate(holds);
                 append_guard(graph, misses, state);
             }
             Err(table) => {

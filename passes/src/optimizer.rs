@@ -10,6 +10,9 @@ use crate::pipeline::{CANONICALIZE, EARLY, LATE, Mode, Pass, Subject};
 use crate::profile::Profile;
 use crate::{Options, reentry};
 
+/// Frame states take room for each live local in each block, so this keeps them linear in size.
+const MAX_SPECULATIVE_LOCALS: u32 = 256;
+
 /// Optimizes a module's functions, in any order and on any threads, always with the same result.
 pub struct Optimizer<'a> {
     /// The module.
@@ -19,7 +22,7 @@ pub struct Optimizer<'a> {
     pub(crate) profile: Profile,
     /// Each function as it is inlined, in each mode.
     callees: Vec<[CalleeSlot; 3]>,
-    constant_slots: OnceLock<FxHashMap<(u32, u32), u32>>,
+    constant_slots: OnceLock<FxHashMap<(u32, u32), Vec<u32>>>,
 }
 
 #[derive(Default)]
@@ -60,6 +63,7 @@ impl<'a> Optimizer<'a> {
             && self.module.counters().is_none()
             && self.options.is_enabled(crate::pipeline::SPECULATE)
             && (is_hinted || self.options.failing_guards.is_some())
+            && self.module.local_count(function) <= MAX_SPECULATIVE_LOCALS
     }
 
     /// The points at which the function's [`Body::Reentry`] starts. With none it has no such body.
@@ -117,22 +121,22 @@ impl<'a> Optimizer<'a> {
         Box::new(Callee::new(self.start(function, mode, self.lift_options(mode), None).graph))
     }
 
-    /// The first slot of a constant table that holds `function`.
-    pub(crate) fn constant_slot(&self, table: u32, function: u32) -> Option<u32> {
+    /// The slots of a constant table that hold `function`.
+    pub(crate) fn constant_slots(&self, table: u32, function: u32) -> &[u32] {
         let index = || {
-            let mut slots = FxHashMap::default();
+            let mut slots = FxHashMap::<_, Vec<_>>::default();
             for table in 0..self.module.tables.len() as u32 {
                 for (slot, entry) in
                     (0..).zip(self.module.constant_table(table).unwrap_or_default())
                 {
                     if let &Some(function) = entry {
-                        slots.entry((table, function)).or_insert(slot);
+                        slots.entry((table, function)).or_default().push(slot);
                     }
                 }
             }
             slots
         };
-        self.constant_slots.get_or_init(index).get(&(table, function)).copied()
+        self.constant_slots.get_or_init(index).get(&(table, function)).map_or(&[], Vec::as_slice)
     }
 
     fn lift_options(&self, mode: Mode) -> LiftOptions<'static> {

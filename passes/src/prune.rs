@@ -20,6 +20,10 @@ const MIN_EXECUTIONS: f64 = 100.0;
 /// What a call costs the paths that it rejoins, in registers lost, as an amount of code.
 const REJOINING_CALL_SIZE: u32 = 100;
 
+/// All exits together may store this many values, and one more for every two nodes. Each is loaded
+/// again in the generic body, so without a limit the code could grow with the square of the function.
+const MIN_STORED_VALUES: usize = 1000;
+
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     if !graph.has(Kind::Checkpoint) {
         return;
@@ -29,6 +33,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let unseen = unseen_blocks(graph, &cfg);
     let burdens = burdens(graph, &cfg, &unseen);
     let mut decisions = Vec::new();
+    let mut budget = MIN_STORED_VALUES + graph.node_count() / 2;
     for &block in cfg.order().iter().filter(|&&block| !unseen[block]) {
         let executions = subject.optimizer.profile.executions(subject.function, frequencies[block]);
         let is_trusted = executions.is_none_or(|count| count >= MIN_EXECUTIONS);
@@ -37,23 +42,22 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         if !is_trusted || arms.clone().count() == cfg.successors(block).len() {
             continue;
         }
-        let pays = |state| {
-            let burden = arms.clone().fold(0_u32, |sum, arm| sum.saturating_add(burdens[arm]));
-            burden as usize > graph.inputs(state).len()
+        let burden = arms.clone().fold(0_u32, |sum, arm| sum.saturating_add(burdens[arm]));
+        let mut exit_state = |graph: &Graph, checkpoint| {
+            let state = checkpoint_state(graph, checkpoint)?;
+            let stored = Some(graph.inputs(state).len()).filter(|&it| it < burden as usize)?;
+            budget = budget.checked_sub(stored)?;
+            Some(state)
         };
         let begins: Vec<_> = arms.clone().map(|arm| cfg.first(arm)).collect();
         match (graph.op(split), &begins[..]) {
             (Op::If, &[begin]) => {
-                if let Some(state) =
-                    checkpoint_state(graph, graph.next(begin)).filter(|&it| pays(it))
-                {
+                if let Some(state) = exit_state(graph, graph.next(begin)) {
                     decisions.push((split, guard_against(graph, split, begin, state)));
                 }
             }
             (Op::Switch(_), [_, ..]) => {
-                if let Some(state) =
-                    checkpoint_state(graph, graph.previous(split)).filter(|&it| pays(it))
-                {
+                if let Some(state) = exit_state(graph, graph.previous(split)) {
                     leave_from(graph, &begins, state);
                 }
             }

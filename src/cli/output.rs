@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sealift::Printable;
 
@@ -35,8 +35,8 @@ impl<'a> Output<'a> {
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(output.error("it is not a regular file"));
         }
-        tempfile::NamedTempFile::new_in(output.directory())
-            .map_err(|error| output.error(error.kind()))?;
+        tempfile::NamedTempFile::new_in(output.target().1)
+            .map_err(|error| output.io_error(&error))?;
         Ok(output)
     }
 
@@ -45,22 +45,38 @@ impl<'a> Output<'a> {
         identity(self.0).is_some_and(|own| identity(other) == Some(own))
     }
 
-    fn directory(&self) -> &Path {
-        self.0.parent().unwrap_or(self.0)
+    /// The file that is replaced, which a symbolic link only leads to, and its folder.
+    fn target(&self) -> (PathBuf, PathBuf) {
+        let file = fs::canonicalize(self.0).unwrap_or_else(|_| self.0.into());
+        let folder = file.parent().unwrap_or(&file).into();
+        (file, folder)
     }
 
-    /// Replaces the file by one with these contents and, less the umask, these permissions.
+    /// Replaces the file by one with these contents. A new file gets `mode`, less the umask. An old
+    /// one keeps its permissions, and those who may read it may execute it if `mode` says so.
     pub fn write(&self, contents: &[u8], mode: u32) -> Result<()> {
-        self.replace(contents, mode).map_err(|error| self.error(error.kind()))
+        self.replace(contents, mode).map_err(|error| self.io_error(&error))
     }
 
     fn replace(&self, contents: &[u8], mode: u32) -> io::Result<()> {
+        let (target, folder) = self.target();
         let permissions = Permissions::from_mode(mode);
-        let mut file =
-            tempfile::Builder::new().permissions(permissions).tempfile_in(self.directory())?;
+        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        if let Ok(old) = fs::metadata(&target).map(|existing| existing.mode() & 0o777) {
+            file.as_file()
+                .set_permissions(Permissions::from_mode(old | old >> 2 & mode & 0o111))?;
+        }
         file.write_all(contents)?;
-        file.persist(self.0)?;
+        file.persist(target)?;
         Ok(())
+    }
+
+    /// The error's own text would name the temporary file.
+    fn io_error(&self, error: &io::Error) -> Box<dyn std::error::Error> {
+        match error.kind() {
+            io::ErrorKind::NotFound => self.error("its folder does not exist"),
+            kind => self.error(kind),
+        }
     }
 
     fn error(&self, reason: impl std::fmt::Display) -> Box<dyn std::error::Error> {

@@ -27,7 +27,10 @@ pub(super) fn with_const(g: &mut Graph, op: Op, ty: Type, x: NodeId, c: i64) -> 
         (And, WithConst(And, y, d)) => g.binary_const(And, y, c & d),
         (Or, WithConst(Or, y, d)) => g.binary_const(Or, y, c | d),
         (Xor, WithConst(Xor, y, d)) => g.binary_const(Xor, y, c ^ d),
-        (And, WithConst(Or | Xor, y, d)) if c & d == 0 => g.binary_const(And, y, c),
+        // Peeling more than one operation could go on for the whole length of a chain.
+        (And, WithConst(Or | Xor, y, d)) if c & d == 0 && !matches!(shape(g, y), WithConst(..)) => {
+            g.binary_const(And, y, c)
+        }
         (Shl | Shr(_), WithConst(inner, y, d)) if inner == op && c + d < width => {
             g.binary_const(op, y, c + d)
         }

@@ -91,6 +91,13 @@ impl Module {
         self.counters.as_ref()
     }
 
+    /// The number of a function's parameters and declared locals.
+    pub fn local_count(&self, index: u32) -> u32 {
+        let groups = self.body(index).and_then(|body| body.get_locals_reader().ok());
+        let declared: u32 = groups.into_iter().flatten().flatten().map(|(count, _)| count).sum();
+        self.function_type(index).params().len() as u32 + declared
+    }
+
     /// The binary that the module was read from. Its length fits a `u32`.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes

@@ -98,6 +98,14 @@ pub(crate) fn emit(
     }
 }
 
+/// Whether `node` stores to where the node before it loaded from. Only that load can trap, and the
+/// two may become one instruction, so the store goes by the load's position.
+fn writes_back(graph: &Graph, node: NodeId) -> bool {
+    let (Op::Store(to), Some(load)) = (graph.op(node), graph.previous(node)) else { return false };
+    matches!(graph.op(load), Op::Load(from) if (from.memory, from.offset, from.bytes) == (to.memory, to.offset, to.bytes))
+        && graph.inputs(load)[0] == graph.inputs(node)[0]
+}
+
 fn clif_type(ty: Type) -> ir::Type {
     match ty {
         Type::Void => types::INVALID,
@@ -118,7 +126,7 @@ impl Emitter<'_> {
     fn node(&mut self, node: NodeId, block: BlockId) {
         let graph = self.graph;
         // Floating values keep the last fixed node's position, since a load may be fused into them.
-        if let Some(position) = graph.position(node) {
+        if let Some(position) = graph.position(node).filter(|_| !writes_back(graph, node)) {
             self.builder.set_srcloc(SourceLoc::new(position.as_u32()));
         }
         match graph.role(node) {
