@@ -229,6 +229,39 @@ fn only_live_objects_count_toward_the_limit() {
 }
 
 #[test]
+fn a_heap_that_is_all_but_full_traps_instead_of_thrashing() {
+    let text = r#"(module (type $link (struct (field anyref)))
+      (global $list (export "list") (mut anyref) (ref.null any))
+      (global $last (export "last") (mut anyref) (ref.null any))
+      (func (export "fill") (param $kept i32) (param $dropped i32)
+        (loop $keep
+          (global.set $list (struct.new $link (global.get $list)))
+          (br_if $keep (local.tee $kept (i32.sub (local.get $kept) (i32.const 1)))))
+        (loop $drop
+          (global.set $last (struct.new $link (ref.null any)))
+          (br_if $drop (local.tee $dropped (i32.sub (local.get $dropped) (i32.const 1)))))))"#;
+    let fill = |kept| {
+        let mut store = Store::with_heap(HeapOptions { limit: 1 << 20, ..HeapOptions::default() });
+        let instance = instantiate(&mut store, text, &[]);
+        call(&mut store, instance, "fill", &[kept, 100_000].map(Value::I32))
+    };
+    fill(60_000).unwrap();
+    assert!(is_exhausted(fill(65_530)));
+}
+
+#[test]
+fn a_lack_of_address_space_is_no_exhausted_heap() {
+    let file = tempfile::Builder::new().suffix(".wat").tempfile().unwrap();
+    fs::write(&file, CHURN).unwrap();
+    let script = r#"ulimit -v 32000000; "$0" run --invoke churn "$1" 1 1"#;
+    let mut command = Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_sealift")]).arg(file.path());
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("the GC heap"), "{output:?}");
+}
+
+#[test]
 fn a_constant_that_exceeds_the_limit_is_a_trap() {
     let text = "(module (type (array i64)) (global anyref (array.new_default 0 (i32.const -1))))";
     let module = sealift::compile(text, &Options::default()).unwrap().load().unwrap();

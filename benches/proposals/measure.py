@@ -4,9 +4,12 @@
 usage: measure.py [--engines a,b] [--programs a,b] [--runs N]
 
 A program is a .wat or .dart file that imports nothing and exports `run`, which returns a checksum.
-Engines: wasmtime (`pip install wasmtime`), v8 (`node` 24 or later), sealift, and sealift-pgo
+Engines: wasmtime (`pip install wasmtime`; it counts references), copying (the wasmtime crate with
+its copying collector, which `cargo` builds), v8 (`node` 24 or later), sealift, and sealift-pgo
 (`sealift`, with a profile of the same run). A .dart file needs the Dart SDK's `dart`. Commands are
-found on PATH. Engines take turns, and a time is the best one. Those of Wasmtime and V8 are of the
+found on PATH.
+
+Engines take turns, and a time is the best one. Those of Wasmtime and V8 are of the
 call alone; those of Sealift are of the whole process, compiling included. A wrong checksum stops
 the comparison. A program that V8 lacks a feature for takes it `inf` seconds, and is left out of the
 last line: the geometric mean of the speeds, relative to the first engine.
@@ -41,9 +44,11 @@ const { run } = new WebAssembly.Instance(compiled).exports, began = performance.
 console.log(String(run()), (performance.now() - began) / 1000);
 """
 V8_ACCEPTS = 'WebAssembly.validate(require("fs").readFileSync(process.argv[1]))'
+RUNNER = str(Path(__file__).with_name("wasmtime") / "Cargo.toml")
 SEALIFT = ["sealift", "run", "--invoke", "run"]
 # V8 inlines by the counts of its baseline code, so it keeps its tiers.
 ENGINES = {
+    "copying": ["cargo", "run", "--quiet", "--release", "--manifest-path", RUNNER],
     "wasmtime": [sys.executable, "-c", WASMTIME],
     "v8": ["node", "-e", V8],
     "sealift": SEALIFT,

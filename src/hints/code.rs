@@ -79,7 +79,11 @@ impl Instruction<'_> {
         let name = visitor_name(&self.operator).trim_start_matches("visit_");
         match name.split_once('_') {
             Some(("typed", _)) => "select".to_owned(),
-            Some(("br" | "call" | "return" | "throw" | "try", _)) | None => name.to_owned(),
+            Some(("br" | "call" | "catch" | "return" | "throw" | "try", _)) | None => {
+                name.to_owned()
+            }
+            Some(("ref", test)) if test.starts_with("cast_") => "ref.cast".to_owned(),
+            Some(("ref", test)) if test.starts_with("test_") => "ref.test".to_owned(),
             Some((namespace, operation)) => format!("{namespace}.{operation}"),
         }
     }

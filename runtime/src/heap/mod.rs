@@ -9,6 +9,7 @@ mod objects;
 mod spaces;
 
 use std::cell::{RefCell, UnsafeCell};
+use std::io;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,11 +26,15 @@ const MIN_ROOM: usize = 1 << 20;
 /// Up to this much room, speed counts for more than memory.
 const AMPLE_ROOM: usize = 48 << 20;
 
+/// With less than this part of the limit free, the program would do little but collect.
+const FULL_FRACTION: usize = 32;
+
 /// How a store's heap behaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HeapOptions {
     /// The most bytes that live objects may take, up to [`Self::MAX_LIMIT`]. An allocation that
-    /// would exceed it traps. A collection needs as much again for its copies.
+    /// would exceed it traps, as does one after a collection that left it nearly reached.
+    /// A collection needs as much again for its copies.
     pub limit: u64,
     /// For testing: collects at every allocation, and overwrites what objects leave behind.
     pub collects_always: bool,
@@ -50,7 +55,7 @@ impl Default for HeapOptions {
 pub(crate) struct Heap {
     record: UnsafeCell<HeapRecord>,
     options: HeapOptions,
-    /// Mapped at the first allocation.
+    /// Mapped once a module may need them.
     spaces: RefCell<Option<Spaces>>,
     pub(crate) registry: RefCell<Registry>,
     pub(crate) handles: RefCell<Handles>,
@@ -108,14 +113,21 @@ impl Heap {
         top != 0 && top + bytes > limit
     }
 
-    /// The address of room for an object, unless that would exceed the limit. This never collects.
-    pub(crate) fn allocate(&self, bytes: usize) -> Option<usize> {
+    /// Reserves the heap's address space, unless that is done.
+    pub(crate) fn map(&self) -> io::Result<()> {
         let mut spaces = self.spaces.borrow_mut();
         if spaces.is_none() {
-            self.open_nursery(spaces.insert(Spaces::new(self.options.limit as usize).ok()?), 0);
+            self.open_nursery(spaces.insert(Spaces::new(self.options.limit as usize)?), 0);
         }
-        let (top, limit) = self.free();
-        (top + bytes <= spaces.as_ref()?.nursery().end).then(|| {
+        Ok(())
+    }
+
+    /// The address of room for an object, unless the heap is full. This never collects.
+    pub(crate) fn allocate(&self, bytes: usize) -> Option<usize> {
+        self.map().ok()?;
+        let (nursery, (top, limit)) = (self.spaces.borrow().as_ref()?.nursery(), self.free());
+        let is_full = nursery.len() < self.options.limit as usize / FULL_FRACTION;
+        (!is_full && top + bytes <= nursery.end).then(|| {
             self.set_free(top + bytes, limit);
             top
         })

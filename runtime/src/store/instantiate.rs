@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::exceptions::{TagState, tag_id};
 use super::{Extern, FunctionKey, GlobalState, Instance, Store, push};
 use crate::abi::{ContextLayout, ImportRecord, Placement, TrapKind};
-use crate::artifact::{ElementMode, ExternKind, GlobalType, TableType};
+use crate::artifact::{ElementMode, ExternKind, GlobalType, Shape, TableType};
 use crate::context::Context;
 use crate::instance::{FunctionRecords, InstanceState, Shared};
 use crate::memory::LinearMemory;
@@ -64,6 +64,9 @@ impl Store {
             }
         }
 
+        if info.types.iter().any(|ty| !matches!(ty.shape, Shape::Func(_))) {
+            self.heap.map().map_err(Error::allocating("the GC heap"))?;
+        }
         let defined_first = info.memories.first().copied().filter(|_| memories.is_empty());
         let (context, mut first_memory) =
             Context::new(info.layout(), info.placement, defined_first)?;
