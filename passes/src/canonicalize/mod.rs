@@ -79,6 +79,7 @@ impl Round<'_> {
                 let taken =
                     known.map(|input| graph.successors(node)[graph.successor_for(op, input)]);
                 self.decisions.extend(taken.map(|taken| (node, taken)));
+                absorb_bias(graph, node);
             }
             Op::TrapIf(_) | Op::Guard if graph.as_const(graph.inputs(node)[0]) == Some(0) => {
                 graph.remove(node)
@@ -154,6 +155,20 @@ pub(crate) fn append_like(
     graph.set_hint(node, graph.hint(model));
     graph.set_tail_call(node, graph.is_tail_call(model));
     node
+}
+
+/// Lengthens a switch's table instead of subtracting its first case from the index, which takes a
+/// step off the critical path of an interpreter.
+fn absorb_bias(graph: &mut Graph, switch: NodeId) {
+    let Op::Switch(table) = graph.op(switch) else { return };
+    let (Some(index), addend) = graph.split_constant(graph.inputs(switch)[0]) else { return };
+    let cases = graph.cases(table);
+    if (-(cases.len() as i64) / 8..0).contains(&addend) {
+        let below = std::iter::repeat_n(cases[cases.len() - 1], -addend as usize);
+        let table = graph.add_cases(below.chain(cases.iter().copied()).collect());
+        graph.set_op(switch, Op::Switch(table));
+        graph.set_input(switch, 0, index);
+    }
 }
 
 /// Moves a constant part of the address into the static offset, where the sum cannot wrap.
