@@ -22,6 +22,7 @@ pub struct Optimizer<'a> {
     pub(crate) profile: Profile,
     /// Each function as it is inlined, in each mode.
     callees: Vec<[CalleeSlot; 3]>,
+    reentry_points: Vec<OnceLock<Vec<ResumePoint>>>,
     constant_slots: OnceLock<FxHashMap<(u32, u32), Vec<u32>>>,
 }
 
@@ -47,7 +48,8 @@ impl<'a> Optimizer<'a> {
     pub fn new(module: &'a Module, options: &'a Options) -> Self {
         let callees = module.functions.iter().map(|_| Default::default()).collect();
         let profile = Profile::new(module);
-        Self { module, options, profile, callees, constant_slots: OnceLock::new() }
+        let reentry_points = vec![OnceLock::new(); module.functions.len()];
+        Self { module, options, profile, callees, reentry_points, constant_slots: OnceLock::new() }
     }
 
     /// Whether the function's main body may have guards.
@@ -67,9 +69,12 @@ impl<'a> Optimizer<'a> {
     }
 
     /// The points at which the function's [`Body::Reentry`] starts. With none it has no such body.
-    pub fn reentry_points(&self, function: u32) -> Vec<ResumePoint> {
-        let share_per_call = self.profile.share(function, 1.0).unwrap_or(0.0);
-        reentry::points(self.callee(function, Mode::Speculative).graph(), share_per_call)
+    pub fn reentry_points(&self, function: u32) -> &[ResumePoint] {
+        self.reentry_points[function as usize].get_or_init(|| {
+            let mode = Mode::Speculative;
+            let graph = self.start(function, mode, self.lift_options(mode), None).graph;
+            reentry::points(&graph, self.profile.share(function, 1.0).unwrap_or(0.0))
+        })
     }
 
     /// Lifts one body of a function and runs every pass on it. A generic body resumes at `points`,
@@ -78,12 +83,12 @@ impl<'a> Optimizer<'a> {
         let is_wanted = self.options.dump_function.as_deref().is_none_or(|wanted| {
             self.module.function_name(function) == Some(wanted) || wanted.parse() == Ok(function)
         });
-        let loops = if body == Body::Main { Vec::new() } else { self.reentry_points(function) };
+        let loops = if body == Body::Main { &[] } else { self.reentry_points(function) };
         let (mode, entries, reentries) = match body {
             Body::Main if self.speculates(function) => (Mode::Speculative, &[][..], &[][..]),
             Body::Main => (Mode::Hinted, &[][..], &[][..]),
-            Body::Generic => (Mode::Generic, points, &loops[..]),
-            Body::Reentry => (Mode::Speculative, &loops[..], &[][..]),
+            Body::Generic => (Mode::Generic, points, loops),
+            Body::Reentry => (Mode::Speculative, loops, &[][..]),
         };
         let options = LiftOptions { entries, reentries, ..self.lift_options(mode) };
         let mut compilation = self.start(function, mode, options, is_wanted.then_some(body));

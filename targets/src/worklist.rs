@@ -132,6 +132,9 @@ impl Worklist<'_> {
         drop(state);
 
         let result = self.generator.generate(unit, &points, &mut backend);
+        // The tables that a large body needed would stay that large, and mostly empty.
+        let is_small = unit.body_size(self.generator.environment.module) < EAGER_BODY_SIZE;
+        let backend = is_small.then_some(backend);
         let code = result.as_ref().ok();
         let resumed = code.map_or(&[][..], |code| &code.exits.resume_points);
         let reentered: Vec<_> = BTreeSet::from_iter(resumed.iter().map(|&(function, _)| function))
@@ -141,7 +144,7 @@ impl Worklist<'_> {
             .collect();
 
         let state = &mut *self.state();
-        state.idle_backends.push(backend);
+        state.idle_backends.extend(backend);
         for &(function, point) in resumed {
             state.resume_points.entry(function).or_default().insert(point);
         }

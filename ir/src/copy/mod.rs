@@ -30,6 +30,7 @@ impl Template {
     /// Prepares a graph for copying.
     pub fn new(mut graph: Graph) -> Self {
         graph.settle();
+        graph.shrink_to_fit();
         Self { schedule: Schedule::as_written(&graph), graph }
     }
 }

@@ -123,6 +123,13 @@ impl Graph {
         self.reserve_interned(nodes / 2);
     }
 
+    /// Gives back the room for further nodes.
+    pub fn shrink_to_fit(&mut self) {
+        self.nodes.shrink_to_fit();
+        self.stamps.shrink_to_fit();
+        self.positions.shrink_to_fit();
+    }
+
     fn allocate(&mut self, op: Op, ty: Type, inputs: &[NodeId]) -> NodeId {
         let stamp = Stamp::of(op, ty, |index| self.stamps[inputs[index]]);
         self.allocate_with_stamp(op, ty, inputs, stamp)
