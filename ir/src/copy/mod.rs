@@ -55,6 +55,7 @@ impl Graph {
         let copied = source.copy_into(&mut copy, &arguments, None);
         if copied.skipped_edges {
             copy.remove_unreachable();
+            copy.settle();
         }
         *self = copy;
         copied.fixed

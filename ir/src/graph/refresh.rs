@@ -73,6 +73,10 @@ impl Graph {
         self.has_stale_inputs = false;
     }
 
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.has_stale_inputs
+    }
+
     /// What `value` is once all replacements among its inputs are taken into account.
     #[inline]
     pub fn current(&mut self, value: NodeId) -> NodeId {

@@ -34,6 +34,7 @@ impl Schedule {
 
     /// The schedule in which `policy` chooses the blocks for each value.
     pub fn new(graph: &Graph, mut policy: impl FnMut(&Demand<'_>) -> Blocks) -> Self {
+        debug_assert!(graph.is_settled(), "replaced nodes have no place");
         let cfg = graph.cfg();
         let mut survey = Survey::new(graph, &cfg);
         let mut placements = Vec::with_capacity(survey.values.len());

@@ -79,7 +79,6 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         }
     }
     let copies = graph.reshape(&schedule, &plan);
-    graph.settle();
     let copies = (copies.iter().filter(|copied| !graph.is_deleted(copied.copy)))
         .filter_map(|it| Some(((it.original, *iteration_of.get(&it.instance)?), it.copy)))
         .collect();
