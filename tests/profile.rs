@@ -116,6 +116,20 @@ fn a_run_replaces_the_hints_and_nothing_else() {
 }
 
 #[test]
+fn vector_loops_count_every_iteration() {
+    let folder = Folder::new(
+        r#"(memory 1)
+           (func $f (export "f") (param $n i32)
+             (loop $next
+               (i32.store8 (local.get $n) (i32.add (i32.load8_u (local.get $n)) (i32.const 1)))
+               (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))"#,
+    );
+    let run = folder.sealift("profile -o out.wasm --dump-after vectorize --invoke f in.wat 1003");
+    assert!(run.stderr.contains("u128"), "{}", run.stderr);
+    assert_eq!(folder.line("br_if"), "#[likely] #[counts(1002, 1)]");
+}
+
+#[test]
 fn switches_and_folded_branches_are_counted() {
     let folder = Folder::new(
         r#"(func $f (export "f") (param $n i32) (result i32)

@@ -438,8 +438,8 @@ node_table! {
 
     // Profiling, by the index of a counter.
 
-    /// Adds one to a counter.
-    Count(u32) [] Fixed, PLAIN, COUNTS, 1, 1;
+    /// Adds an `i64` to a counter.
+    Count(u32) [amount: Value] Fixed, PLAIN, COUNTS, 1, 1;
     /// Counts the function that an indirect call is about to call.
     CountCallee(IndirectCall) [slot: Value, first_counter: Value]
         Fixed, SNIPPET | CALLS, COUNTS_CALLEE, 16, 24;

@@ -15,6 +15,7 @@ impl Decoder<'_> {
     /// Counts the executions of the code that follows.
     pub(super) fn count(&mut self, counter: Option<u32>) {
         if let Some(counter) = counter {
+            self.node(Op::Const(1), Type::I64);
             self.node(Op::Count(counter), Type::Void);
         }
     }

@@ -159,11 +159,12 @@ impl Emitter<'_> {
         self.builder.ins().store(TRUSTED, value, address, offset);
     }
 
-    pub(super) fn count(&mut self, counter: u32) {
+    pub(super) fn count(&mut self, node: NodeId, counter: u32) {
+        let amount = self.value(self.graph.inputs(node)[0]);
         let offset = self.environment.layout.scratch() + (counter * types::I64.bytes()) as i32;
         let context = self.context();
         let old = self.builder.ins().load(types::I64, TRUSTED, context, offset);
-        let new = self.builder.ins().iadd_imm_s(old, 1);
+        let new = self.builder.ins().iadd(old, amount);
         self.builder.ins().store(TRUSTED, new, context, offset);
     }
 

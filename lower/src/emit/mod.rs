@@ -153,7 +153,7 @@ impl Emitter<'_> {
             Op::Call(function) => return self.call(node, function, Body::Main),
             Op::CallGeneric(function) => return self.call(node, function, Body::Generic),
             Op::CallAddress(type_index) => return self.call_address(node, type_index),
-            Op::Count(counter) => return self.count(counter),
+            Op::Count(counter) => return self.count(node, counter),
             Op::FieldSet(_) | Op::ElementSet(_) | Op::Initialize(..) => {
                 return self.write_object(node);
             }

@@ -27,6 +27,7 @@ pub(super) fn vector_loops(graph: &mut Graph, plan: &Vectorization<'_>) {
     let count = entry.check();
     let mut emitter = Emitter { entry, plan, steady: Values::new() };
     let partials = emitter.loops(count);
+    emitter.update_counters(count);
     let mut values = emitter.results(&phis, count, &partials);
 
     let refused = emitter.entry.refused;
@@ -249,6 +250,15 @@ impl Emitter<'_> {
         let access =
             Access { memory: self.entry.memory(), offset, bytes: 16, sign: Sign::Unsigned };
         (round.pointers[place.stream], access)
+    }
+
+    /// Adds to a profile's counters what `count` scalar iterations would have.
+    fn update_counters(&mut self, count: NodeId) {
+        for &(counter, each) in &self.plan.trace.counts {
+            let iterations = self.entry.resize(count, Type::I64);
+            let amount = self.entry.graph.binary_const(Op::Mul, iterations, each);
+            self.entry.graph.append(Op::Count(counter), Type::Void, &[amount]);
+        }
     }
 
     /// The values of the scalar loop's phis after `count` iterations.

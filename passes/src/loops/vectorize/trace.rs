@@ -18,6 +18,8 @@ pub(super) struct Trace {
     pub repeats: FxHashMap<NodeId, NodeId>,
     /// For each phi after a branch, the inputs of the `Select` that it amounts to.
     pub choices: FxHashMap<NodeId, [NodeId; 3]>,
+    /// The profile counters that each iteration adds to, and by how much.
+    pub counts: Vec<(u32, i64)>,
     /// The only memory that is accessed, since two might be one and the same import.
     pub memory: Option<u32>,
 }
@@ -79,6 +81,10 @@ impl Trace {
         for node in graph.chain(first).filter(|&node| graph.role(node) == Role::Fixed) {
             let (access, is_store) = match graph.op(node) {
                 Op::Checkpoint => continue,
+                Op::Count(counter) if always_runs => {
+                    self.counts.push((counter, graph.as_const(graph.inputs(node)[0])?));
+                    continue;
+                }
                 Op::GlobalGet(_) if self.add_steady_read(graph, evolution, node) => continue,
                 Op::Load(access) => (access, false),
                 Op::Store(access) if always_runs => (access, true),
