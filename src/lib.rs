@@ -16,6 +16,7 @@
 
 pub mod hints;
 pub mod profile;
+pub mod report;
 pub mod text;
 pub mod wast;
 
