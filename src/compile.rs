@@ -72,7 +72,8 @@ impl Compilation {
             true => without_false_profile(module),
             false => Cow::Borrowed(module),
         };
-        let Compiled { artifact, dumps } = sealift_targets::compile(&module, options)?;
+        let Compiled { artifact, journals } = sealift_targets::compile(&module, options)?;
+        let dumps = journals.iter().map(|journal| journal.dump(&module)).collect();
         Ok(Self { artifact, warnings: module.warnings.clone(), dumps })
     }
 

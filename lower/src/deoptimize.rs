@@ -65,6 +65,7 @@ impl Expander<'_> {
         let nodes: Vec<_> = kinds.into_iter().flat_map(|kind| self.graph.nodes_of(kind)).collect();
         if body == Body::Main && !nodes.is_empty() {
             self.check_on_entry(function);
+            self.graph.credit_like(Graph::START);
         }
         for &node in &nodes {
             let state = self.graph.state(node, When::Before).expect("every exit has a state");
@@ -72,6 +73,7 @@ impl Expander<'_> {
             match self.graph.op(node) {
                 Op::Deoptimize => {
                     self.leave(state, Body::Generic);
+                    self.graph.credit_like(node);
                     continue;
                 }
                 Op::Reenter => {
@@ -85,6 +87,7 @@ impl Expander<'_> {
                 }
                 _ => self.leave_if(self.graph.inputs(node)[0], state, Body::Generic),
             }
+            self.graph.credit_like(node);
             self.graph.continue_at(node);
             self.graph.remove(node);
         }

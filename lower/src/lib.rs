@@ -6,6 +6,7 @@ mod deoptimize;
 mod emit;
 mod environment;
 mod layout;
+mod locations;
 mod placement;
 mod snippets;
 mod tail_calls;
@@ -13,7 +14,7 @@ mod thunks;
 
 use cranelift_codegen::ir::Function;
 use sealift_ir::{Body, Frequencies, Kind, Position, ResumePoint};
-use sealift_passes::Optimizer;
+use sealift_passes::{Compilation, Journal, Optimizer, Snapshot};
 
 pub use deoptimize::Exits;
 pub use environment::{
@@ -28,8 +29,8 @@ pub struct Lowered {
     pub positions: Vec<Position>,
     /// What its deoptimizing exits need.
     pub exits: Exits,
-    /// The dumps that were asked for.
-    pub dump: String,
+    /// What was recorded on the way.
+    pub journal: Journal,
 }
 
 /// Optimizes one body of a defined function and builds its Cranelift IR in the empty function
@@ -57,14 +58,19 @@ pub fn lower_function(
     }
     compilation.finish_step("snippets");
 
-    let frequencies = Frequencies::new(&compilation.graph, &compilation.graph.cfg());
-    let schedule = placement::schedule(&compilation.graph, &frequencies);
-    compilation.record("schedule", |graph| schedule.to_text(graph));
+    let Compilation { graph, mut journal, .. } = compilation;
+    let frequencies = Frequencies::new(&graph, &graph.cfg());
+    let schedule = placement::schedule(&graph, &frequencies);
+    journal.record("schedule", || Some(Snapshot::of(&graph, schedule.clone())));
 
     out.signature = environment.body_signature(function, body);
-    emit::emit(environment, function, &compilation.graph, &schedule, &frequencies, out);
-    compilation.record("clif", |_| out.to_string());
-
-    let positions = compilation.graph.positions().values().copied().collect();
-    Lowered { positions, exits, dump: compilation.dump }
+    let sources = emit::emit(environment, function, &graph, &schedule, &frequencies, out);
+    let mut positions = graph.positions().values().copied().collect();
+    if journal.explains() {
+        let body = environment.module.body(function).expect("the function is defined");
+        let entry = Position { function, offset: body.range().start as u32, caller: None };
+        journal.code = locations::separate(out, &graph, &sources, &mut positions, entry);
+    }
+    journal.record("clif", || Some(Snapshot::Clif(out.to_string())));
+    Lowered { positions, exits, journal }
 }

@@ -11,13 +11,14 @@
 use sealift_ir::hints::Frequency;
 use sealift_ir::{BlockId, Cfg, Frequencies, Graph};
 
+use crate::Verdict;
 use crate::pipeline::Subject;
 
 /// A deferred block costs two far jumps, and saves the other path one near jump and some cache.
 /// It pays once the block runs less than this part of an even share.
 const RARE: f64 = 1.0 / 8.0;
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let cfg = graph.cfg();
     let frequencies = Frequencies::new(graph, &cfg);
     for &split in cfg.order().iter().filter(|&&block| cfg.successors(block).len() > 1) {
@@ -31,6 +32,7 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
                 chances(&cfg, &frequencies, split, block) / cfg.successors(split).len() as f64;
             if !stays && frequencies[block] < RARE * share {
                 graph.defer(begin);
+                subject.remark(graph, begin, frequencies[split], Verdict::Deferred);
             }
         }
     }

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
 use sealift_ir::{FixedCopy, Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
 
+use crate::Remark;
 use crate::catching::return_exceptions;
 use crate::pipeline::{Mode, Subject};
 
@@ -53,12 +54,14 @@ pub(crate) struct Callee {
     pub cost: Cost,
     /// Executions of each of its own calls, per call of it.
     calls: FxHashMap<NodeId, f64>,
+    /// What the early passes decided in it.
+    remarks: Vec<Remark>,
     /// The form for calls that catch.
     catching: OnceLock<Box<Callee>>,
 }
 
 impl Callee {
-    pub fn new(graph: Graph) -> Self {
+    pub fn new(graph: Graph, remarks: Vec<Remark>) -> Self {
         let template = Template::new(graph);
         let Template { graph, schedule } = &template;
         let frequencies = Frequencies::new(graph, &schedule.cfg);
@@ -72,6 +75,7 @@ impl Callee {
             cost,
             calls: call_frequencies(graph, &frequencies).into_iter().collect(),
             template,
+            remarks,
             catching: OnceLock::new(),
         }
     }
@@ -158,7 +162,7 @@ fn callee_for<'a>(graph: &Graph, subject: Subject<'a>, call: NodeId, callee: u32
         let results = subject.optimizer.module.function_type(callee).results();
         let mut graph = plain.graph().clone();
         return_exceptions(&mut graph, &Vec::from_iter(results.iter().map(|&ty| ty.into())));
-        Box::new(Callee::new(graph))
+        Box::new(Callee::new(graph, plain.remarks.clone()))
     })
 }
 

@@ -1,14 +1,15 @@
 //! Runs the pipeline on the functions of one module.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use sealift_ir::{Body, Checkpoints, Graph, LiftOptions, Module, ResumePoint, lift};
+use sealift_ir::{Body, Checkpoints, Graph, LiftOptions, Module, ResumePoint, Schedule, lift};
 
 use crate::inline::{Callee, Cost};
 use crate::pipeline::{CANONICALIZE, EARLY, LATE, Mode, Pass, Subject};
 use crate::profile::Profile;
-use crate::{Options, reentry};
+use crate::{Journal, Options, Snapshot, reentry};
 
 /// Frame states take room for each live local in each block, so this keeps them linear in size.
 const MAX_SPECULATIVE_LOCALS: u32 = 256;
@@ -36,11 +37,9 @@ struct CalleeSlot {
 pub struct Compilation<'a> {
     /// The function's graph.
     pub graph: Graph,
-    /// The dumps that were asked for so far.
-    pub dump: String,
+    /// What was recorded so far.
+    pub journal: Journal,
     subject: Subject<'a>,
-    /// The body to name in dumps, if there are to be any.
-    dumped_as: Option<Body>,
 }
 
 impl<'a> Optimizer<'a> {
@@ -80,9 +79,6 @@ impl<'a> Optimizer<'a> {
     /// Lifts one body of a function and runs every pass on it. A generic body resumes at `points`,
     /// which are sorted.
     pub fn optimize(&self, function: u32, body: Body, points: &[ResumePoint]) -> Compilation<'_> {
-        let is_wanted = self.options.dump_function.as_deref().is_none_or(|wanted| {
-            self.module.function_name(function) == Some(wanted) || wanted.parse() == Ok(function)
-        });
         let loops = if body == Body::Main { &[] } else { self.reentry_points(function) };
         let (mode, entries, reentries) = match body {
             Body::Main if self.speculates(function) => (Mode::Speculative, &[][..], &[][..]),
@@ -91,7 +87,7 @@ impl<'a> Optimizer<'a> {
             Body::Reentry => (Mode::Speculative, loops, &[][..]),
         };
         let options = LiftOptions { entries, reentries, ..self.lift_options(mode) };
-        let mut compilation = self.start(function, mode, options, is_wanted.then_some(body));
+        let mut compilation = self.start(function, mode, options, Some(body));
         compilation.run(LATE);
         compilation
     }
@@ -123,7 +119,8 @@ impl<'a> Optimizer<'a> {
     }
 
     fn prepare_callee(&self, function: u32, mode: Mode) -> Box<Callee> {
-        Box::new(Callee::new(self.start(function, mode, self.lift_options(mode), None).graph))
+        let prepared = self.start(function, mode, self.lift_options(mode), None);
+        Box::new(Callee::new(prepared.graph, prepared.journal.remarks))
     }
 
     /// The slots of a constant table that hold `function`.
@@ -148,6 +145,7 @@ impl<'a> Optimizer<'a> {
         LiftOptions {
             folds: self.options.is_enabled(CANONICALIZE),
             trusts_profile: mode != Mode::Generic,
+            tracks_sources: self.options.explains,
             checkpoints: match (mode, self.options.failing_guards) {
                 (Mode::Speculative, None) => Checkpoints::WhereUnseen,
                 (Mode::Speculative, Some(_)) => Checkpoints::Everywhere,
@@ -162,11 +160,15 @@ impl<'a> Optimizer<'a> {
         function: u32,
         mode: Mode,
         options: LiftOptions<'_>,
-        dumped_as: Option<Body>,
+        recorded_as: Option<Body>,
     ) -> Compilation<'_> {
+        let journal = match recorded_as {
+            Some(body) => Journal::new(self.module, self.options, function, body),
+            None => Journal::of_remarks(function, Body::Main),
+        };
         let graph = lift(self.module, function, options);
-        let subject = Subject { optimizer: self, function, mode };
-        let mut compilation = Compilation { graph, dump: String::new(), subject, dumped_as };
+        let subject = Subject { optimizer: self, function, mode, remarks: None };
+        let mut compilation = Compilation { graph, journal, subject };
         compilation.finish_step("lift");
         compilation.run(EARLY);
         compilation
@@ -176,31 +178,25 @@ impl<'a> Optimizer<'a> {
 impl Compilation<'_> {
     fn run(&mut self, passes: &[Pass]) {
         let options = self.subject.optimizer.options;
+        let remarks = RefCell::default();
+        let subject = Subject { remarks: options.explains.then_some(&remarks), ..self.subject };
         for pass in passes.iter().filter(|pass| options.is_enabled(pass.name)) {
-            (pass.run)(&mut self.graph, self.subject);
+            (pass.run)(&mut self.graph, subject);
             self.finish_step(pass.name);
         }
+        self.journal.remarks.append(&mut remarks.borrow_mut());
     }
 
-    /// Settles the graph after a step, dumps it if asked, and in debug builds verifies it.
-    pub fn finish_step(&mut self, name: &str) {
-        self.graph.settle();
+    /// Settles the graph after a step, records it if asked, and in debug builds verifies it.
+    pub fn finish_step(&mut self, name: &'static str) {
+        let graph = &mut self.graph;
+        graph.credit(|_| None);
+        graph.settle();
         if cfg!(debug_assertions)
-            && let Err(violation) = self.graph.verify()
+            && let Err(violation) = graph.verify()
         {
             panic!("after {name}: {violation}");
         }
-        self.record(name, Graph::to_string);
-    }
-
-    /// Adds `text` to the dump, if the step called `name` is to be dumped.
-    pub fn record(&mut self, name: &str, text: impl FnOnce(&Graph) -> String) {
-        let Subject { optimizer, function, .. } = self.subject;
-        if let Some(body) = self.dumped_as.filter(|_| optimizer.options.is_dumped(name)) {
-            let title = optimizer.module.function_name(function).unwrap_or_default();
-            let body = if body == Body::Main { String::new() } else { format!(" ({body:?})") };
-            let text = text(&self.graph);
-            self.dump += &format!("function {function} {title:?}{body} after {name}\n{text}\n");
-        }
+        self.journal.record(name, || Some(Snapshot::of(graph, Schedule::as_written(graph))));
     }
 }

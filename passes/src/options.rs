@@ -2,15 +2,21 @@
 
 use std::num::NonZeroU32;
 
+use sealift_ir::Module;
+
 use crate::pipeline::{CHECK_PROFILE, SPECULATE, STAGES, pass_names};
 
-/// Which passes run, and which are dumped.
+/// Which passes run, and what is recorded about them.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     disabled: Vec<&'static str>,
     dumped: Vec<&'static str>,
     /// Limits dumps to the function with this name or index.
     pub dump_function: Option<String>,
+    /// Whether each body's [journal](crate::Journal) gets times, remarks and a map of its code.
+    pub explains: bool,
+    /// The functions whose journals keep a snapshot of every step.
+    pub detailed_functions: Vec<u32>,
     /// For testing deoptimization: puts guards everywhere, and makes one in so many fail.
     pub failing_guards: Option<NonZeroU32>,
 }
@@ -41,8 +47,11 @@ impl Options {
         !self.disabled.contains(&name)
     }
 
-    pub(crate) fn is_dumped(&self, name: &str) -> bool {
-        self.dumped.contains(&name)
+    pub(crate) fn dumped_steps(&self, module: &Module, function: u32) -> &[&'static str] {
+        let is_wanted = self.dump_function.as_deref().is_none_or(|wanted| {
+            module.function_name(function) == Some(wanted) || wanted.parse() == Ok(function)
+        });
+        if is_wanted { &self.dumped } else { &[] }
     }
 }
 

@@ -1,10 +1,12 @@
 //! The table of passes, which drives running, disabling, dumping and checking them.
 
+use std::cell::RefCell;
+
 use sealift_ir::Graph;
 
 use crate::{
-    Optimizer, canonicalize, dead_code, defer, devirtualize, eliminate_loads, escape, estimate,
-    fold_branches, hoist_guards, inline, loops, peel_cases, prune, thread_jumps,
+    Optimizer, Remark, canonicalize, dead_code, defer, devirtualize, eliminate_loads, escape,
+    estimate, fold_branches, hoist_guards, inline, loops, peel_cases, prune, thread_jumps,
 };
 
 /// One optimization.
@@ -20,6 +22,8 @@ pub(crate) struct Subject<'a> {
     pub optimizer: &'a Optimizer<'a>,
     pub function: u32,
     pub mode: Mode,
+    /// Where [remarks](Self::remark) go, if the module is being explained.
+    pub remarks: Option<&'a RefCell<Vec<Remark>>>,
 }
 
 impl Subject<'_> {

@@ -7,12 +7,12 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, Function, SourceLoc};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{
-    CodegenError, FinalizedMachCallSite, FinalizedMachExceptionHandler, FinalizedMachReloc,
-    FinalizedRelocTarget,
+    CodegenError, Final, FinalizedMachCallSite, FinalizedMachExceptionHandler, FinalizedMachReloc,
+    FinalizedRelocTarget, MachBufferFinalized,
 };
 use sealift_ir::{Body, Module, ResumePoint};
 use sealift_lower::{Environment, Exits, Symbol, entry_thunk, import_thunk, lower_function};
-use sealift_passes::Optimizer;
+use sealift_passes::{Journal, Optimizer};
 use sealift_runtime::artifact::Handler;
 
 use crate::CompileError;
@@ -64,7 +64,8 @@ pub(crate) struct Code {
     pub sites: Sites,
     pub handlers: Vec<Handler>,
     pub exits: Exits,
-    pub dump: String,
+    /// A thunk has none.
+    pub journal: Option<Journal>,
 }
 
 impl Code {
@@ -143,13 +144,13 @@ impl Generator<'_> {
 
         let buffer = backend.compile(self.isa)?.buffer;
         let relocations = buffer.relocs().iter().map(|reloc| relocation(&backend.function, reloc));
-        let (sites, exits, dump) = match source {
+        let (sites, exits, journal) = match source {
             Some((index, lowered)) => (
                 Sites::of_function(&buffer, module, index, &lowered.positions),
                 lowered.exits,
-                lowered.dump,
+                Some(finish_journal(lowered.journal, &buffer)),
             ),
-            None => (Sites::of_thunk(&buffer), Exits::default(), String::new()),
+            None => (Sites::of_thunk(&buffer), Exits::default(), None),
         };
         Ok(Code {
             bytes: buffer.data().to_vec(),
@@ -158,9 +159,18 @@ impl Generator<'_> {
             sites,
             handlers: buffer.call_sites().filter_map(handler).collect(),
             exits,
-            dump,
+            journal,
         })
     }
+}
+
+fn finish_journal(mut journal: Journal, buffer: &MachBufferFinalized<Final>) -> Journal {
+    journal.record("cranelift", || None);
+    if journal.explains() {
+        let pieces = buffer.get_srclocs_sorted().iter().filter(|piece| !piece.loc.is_default());
+        journal.code.pieces = pieces.map(|it| (it.start..it.end, it.loc.bits())).collect();
+    }
+    journal
 }
 
 fn relocation(function: &Function, reloc: &FinalizedMachReloc) -> Result<Relocation, CodegenError> {

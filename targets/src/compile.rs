@@ -2,12 +2,12 @@
 
 use sealift_ir::Module;
 use sealift_lower::Environment;
-use sealift_passes::Optimizer;
+use sealift_passes::{Journal, Optimizer};
 use sealift_runtime::HeapOptions;
 use sealift_runtime::abi::Placement;
 use sealift_runtime::artifact::Artifact;
 
-use crate::codegen::Generator;
+use crate::codegen::{Generator, Unit};
 use crate::{CompileError, Cpu, cpu, describe, link, worklist};
 
 /// How to compile a module.
@@ -40,8 +40,8 @@ impl Default for Options {
 pub struct Compiled {
     /// The code and its description.
     pub artifact: Artifact,
-    /// The dumps that the options asked for, in function order.
-    pub dumps: String,
+    /// What the options asked to have recorded, in function order.
+    pub journals: Vec<Journal>,
 }
 
 /// Compiles a module on rayon's current thread pool. The result is the same on every run and for
@@ -57,15 +57,20 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
         let optimizer = &Optimizer::new(module, &options.passes);
         worklist::compile_needed(&Generator { isa, environment, optimizer })?
     };
-    let dumps = units.values_mut().map(|code| std::mem::take(&mut code.dump)).collect();
+    let journals = units.values_mut().filter_map(|code| code.journal.take());
+    let mut journals: Vec<_> = journals.filter(|journal| !journal.steps.is_empty()).collect();
 
     let frame_bytes = units.values().map(|code| code.exits.frame_bytes).max().unwrap_or(0);
 
     let image = link::link(isa, module, units)?;
+    for journal in &mut journals {
+        journal.code.extent =
+            image.extents[&Unit::Function(journal.function, journal.body)].clone();
+    }
     let scratch_bytes = scratch_bytes.max(frame_bytes);
     let info =
         describe::module_info(environment, &image, cpu::features(isa), scratch_bytes, options.heap);
     let data = describe::data(module);
     let artifact = Artifact { info, code: image.code, data, source_map: image.source_map };
-    Ok(Compiled { artifact, dumps })
+    Ok(Compiled { artifact, journals })
 }

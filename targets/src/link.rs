@@ -28,7 +28,7 @@ pub(crate) struct Image {
     pub source_map: SourceMap,
     pub handlers: Vec<Handler>,
     pub stack_maps: StackMaps,
-    extents: FxHashMap<Unit, Range<u32>>,
+    pub extents: FxHashMap<Unit, Range<u32>>,
 }
 
 impl Image {

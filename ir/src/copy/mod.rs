@@ -262,7 +262,17 @@ impl Copier<'_> {
                 }
                 _ => self.fixed_node(node, instance),
             }
+            self.credit(node);
         }
+    }
+
+    /// Gives the newest nodes the source of the original `node`, or else that of the site.
+    #[inline]
+    fn credit(&mut self, node: NodeId) {
+        self.assembler.graph.credit(|target| match self.source.graph.source(node) {
+            Some(id) => Some(PositionId::new(self.first_position + id.index())),
+            None => target.source(self.site?),
+        });
     }
 
     fn fixed_node(&mut self, node: NodeId, instance: BlockId) {

@@ -13,6 +13,7 @@ mod op;
 mod operands;
 mod refresh;
 mod skeleton;
+mod sources;
 mod types;
 
 use std::sync::{Arc, OnceLock};
@@ -27,6 +28,7 @@ pub use operands::{
     Access, CaseTable, Class, Element, Field, Half, IndirectCall, Position, PositionId, Relation,
     Sign, TrapCause,
 };
+pub use sources::Place;
 pub use types::Type;
 
 use crate::hints::Frequency;
@@ -73,6 +75,8 @@ pub struct Graph {
     interned: HashTable<NodeId>,
     newest_of_kind: [PackedOption<NodeId>; Kind::ALL.len()],
     positions: PrimaryMap<PositionId, Position>,
+    /// For the nodes that were [credited](Self::credit) so far, if the graph tracks sources.
+    sources: Option<Vec<PackedOption<PositionId>>>,
     case_tables: PrimaryMap<CaseTable, Arc<[u32]>>,
     cursor: NodeId,
     sweep: u32,
@@ -95,6 +99,7 @@ impl Graph {
             interned: HashTable::new(),
             newest_of_kind: [None.into(); Kind::ALL.len()],
             positions: PrimaryMap::new(),
+            sources: None,
             case_tables: PrimaryMap::new(),
             cursor: Self::START,
             sweep: 1,
@@ -113,6 +118,7 @@ impl Graph {
     pub fn blank_copy(&self) -> Self {
         let mut graph = Self::new(self.parameters().iter().map(|&node| self.ty(node)), self.folds);
         graph.reserve(self.node_count());
+        graph.sources = self.tracks_sources().then(Vec::new);
         graph
     }
 

@@ -8,6 +8,7 @@ impl Graph {
     /// Deletes `node` and makes its users take `value` instead once they are refreshed.
     pub fn replace(&mut self, node: NodeId, value: NodeId) {
         debug_assert!(self.resolve(value) != node);
+        self.credit_like(node);
         self.remove(node);
         self.nodes[node].next = value.into();
         self.has_stale_inputs = true;

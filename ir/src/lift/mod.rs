@@ -50,6 +50,8 @@ pub struct LiftOptions<'a> {
     pub folds: bool,
     /// Whether to heed what hints say about probabilities and frequencies.
     pub trusts_profile: bool,
+    /// Whether the graph keeps the [source](Graph::source) of each node.
+    pub tracks_sources: bool,
     /// Where the graph can be given guards.
     pub checkpoints: Checkpoints,
     /// If there are any, the graph takes the address of a stored frame as its only parameter, and
@@ -64,6 +66,7 @@ impl LiftOptions<'_> {
     pub const PLAIN: Self = Self {
         folds: true,
         trusts_profile: true,
+        tracks_sources: false,
         checkpoints: Checkpoints::Nowhere,
         entries: &[],
         reentries: &[],
@@ -96,6 +99,9 @@ pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
         parameters = vec![(frame, Type::I64)];
     }
     let mut graph = Graph::new(parameters.iter().map(|&(_, ty)| ty), options.folds);
+    if options.tracks_sources {
+        graph.track_sources();
+    }
     graph.reserve(code.instructions.len() / 2 + code.blocks.len() * 2);
     let mut assembler = Assembler::new(&mut graph, &flow, code.variable_count as usize, phis);
     for (local, &ty) in (0..).zip(&code.locals).skip(declared.len()) {
@@ -135,28 +141,46 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     fn build(mut self) {
         let code = self.code;
+        let body = code.blocks[BlockId::ENTRY].preceding_offset;
         while let Some(id) = self.assembler.next_block(|header| code.blocks[header].hint) {
             let block = &code.blocks[id];
             let switches = matches!(&block.exit, Exit::Split(split) if split.cases.is_some());
             if switches || !self.flow.latches(id).is_empty() {
                 self.checkpoint(id);
             }
+            self.credit(block.start.map_or(block.preceding_offset, |start| body + start));
             for instruction in &code.instructions[block.instructions.clone()] {
                 match instruction {
                     &Instruction::Move { to, from } => {
                         self.assembler.set(to, self.assembler.get(from));
                     }
-                    Instruction::Node(operation) => self.operation(operation, id),
+                    Instruction::Node(operation) => {
+                        self.operation(operation, id);
+                        self.credit(operation.offset);
+                    }
                 }
             }
             match &block.exit {
                 &Exit::Jump(target) => self.assembler.jump(target),
-                Exit::Split(split) => self.split(split, !block.tests_call && !block.dispatches),
-                Exit::Leave(operation) => self.operation(operation, id),
+                Exit::Split(split) => {
+                    self.split(split, !block.tests_call && !block.dispatches);
+                    self.credit(body + split.offset);
+                }
+                Exit::Leave(operation) => {
+                    self.operation(operation, id);
+                    self.credit(operation.offset);
+                }
                 Exit::Unused => unreachable!("every block that something leads to is decoded"),
             }
         }
         self.assembler.finish();
+    }
+
+    /// Makes the instruction at `offset` in the module the source of the newest nodes.
+    #[inline]
+    fn credit(&mut self, offset: u32) {
+        let position = Position { function: self.function, offset, caller: None };
+        self.assembler.graph.credit(|graph| Some(graph.add_position(position)));
     }
 
     fn operation(&mut self, operation: &Operation, block: BlockId) {

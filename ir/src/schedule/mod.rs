@@ -17,6 +17,7 @@ use crate::{BlockId, Cfg, Graph, Groups, NodeId, NodeMap, Role};
 ///
 /// A value may be in several blocks; a user takes it from the nearest that dominates it. A leaf may
 /// be in none, and then its users make it for themselves.
+#[derive(Clone)]
 pub struct Schedule {
     /// The blocks.
     pub cfg: Arc<Cfg>,

@@ -19,7 +19,8 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 use sealift_ir::{
-    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, Role, Schedule, Type,
+    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, PositionId, Role,
+    Schedule, Type,
 };
 
 use self::uses::Uses;
@@ -49,7 +50,8 @@ struct Emitter<'a> {
     halves: wide::Halves<'a>,
 }
 
-/// Fills `out`, which has only its signature so far.
+/// Fills `out`, which has only its signature so far. If the graph tracks sources, gives that of
+/// each instruction.
 pub(crate) fn emit(
     environment: &Environment<'_>,
     function: u32,
@@ -57,7 +59,7 @@ pub(crate) fn emit(
     schedule: &Schedule,
     frequencies: &Frequencies,
     out: &mut ir::Function,
-) {
+) -> Vec<Option<PositionId>> {
     let mut context = FunctionBuilderContext::new();
     let mut emitter = Emitter {
         environment,
@@ -76,6 +78,7 @@ pub(crate) fn emit(
     emitter.forms.resize(graph.node_count());
     let order = layout::order(graph, &schedule.cfg, frequencies);
     emitter.create_blocks(&order);
+    let mut sources = Vec::new();
     for &block in schedule.cfg.dominator_order() {
         let ends = |&mut (scope, ..): &mut (BlockId, _, _)| !schedule.cfg.dominates(scope, block);
         while let Some((_, node, forms)) = emitter.shadowed.pop_if(ends) {
@@ -83,6 +86,9 @@ pub(crate) fn emit(
         }
         for &node in schedule.nodes(block) {
             emitter.node(node, block);
+            if graph.tracks_sources() {
+                sources.resize(emitter.builder.func.dfg.num_insts(), graph.source(node));
+            }
         }
     }
     if emitter.has_roots {
@@ -96,6 +102,7 @@ pub(crate) fn emit(
     {
         weights::mark(out, &schedule.cfg, frequencies, &order, |block| blocks[block].unwrap());
     }
+    sources
 }
 
 /// Whether `node` stores to where the node before it loaded from. Only that load can trap, and the
