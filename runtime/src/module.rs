@@ -36,6 +36,8 @@ impl Code {
         // SAFETY: the mapping is new, writable and long enough.
         unsafe { mapping.start().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         mapping.protect(0..length, Access::ReadExecute)?;
+        // SAFETY: the mapping is readable, and nothing writes to it any more.
+        sys::publish_code(unsafe { &*mapping.bytes() })?;
         Ok(Self::Mapped(mapping))
     }
 

@@ -2,17 +2,20 @@
 //!
 //! The `arch` module is all that a new CPU needs; the others speak to Linux.
 
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-compile_error!("Sealift's runtime supports only Linux on x86-64");
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+compile_error!("Sealift's runtime supports only Linux on x86-64 and aarch64");
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod arch;
 mod mapping;
 mod segments;
 mod signals;
 mod stack;
 
-pub(crate) use arch::{Registers, caller_frame, enter, has_cpu_feature, land, with_frame};
+pub(crate) use arch::{
+    Registers, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
+};
 pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, round_to_pages};
 pub(crate) use segments::own_segment;
 pub(crate) use stack::{Stack, StackBounds};

@@ -132,6 +132,13 @@ pub(crate) unsafe extern "C" fn land(
     naked_asm!("mov eax, ecx", "mov rbp, rsi", "mov rsp, rdx", "jmp rdi")
 }
 
+/// Makes code that was just written visible to every thread that runs it from now on.
+///
+/// The hardware does that by itself.
+pub(crate) fn publish_code(_code: &[u8]) -> std::io::Result<()> {
+    Ok(())
+}
+
 /// Whether this CPU has the feature called `name`.
 pub(crate) fn has_cpu_feature(name: &str) -> bool {
     macro_rules! detect {
