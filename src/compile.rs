@@ -82,9 +82,9 @@ impl Compilation {
         &self.artifact
     }
 
-    /// Loads the code into this process.
+    /// Loads the code into this process. Code for another target or CPU is refused.
     pub fn load(self) -> Result<Module, sealift_runtime::Error> {
-        // SAFETY: the artifact is as the compiler made it, and the compiler targets this machine.
+        // SAFETY: the artifact is as the compiler made it.
         unsafe { Module::load(self.artifact) }
     }
 

@@ -27,7 +27,7 @@ pub use compile::{Compilation, compile, compile_file, parse_module, read_module}
 pub use error::Error;
 pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
-pub use sealift_runtime::abi::{Placement, Slot, TrapKind};
+pub use sealift_runtime::abi::{Placement, Slot, Target, TrapKind, UnknownTarget};
 pub use sealift_runtime::artifact::{
     AddressType, FunctionType, GlobalType, HeapType, Limits, MemoryType, RefType, TableType,
     ValueType,
@@ -37,4 +37,4 @@ pub use sealift_runtime::{
     Instance, Linker, Memory, Module, Object, Printable, Reference, Store, Table, Tag, Trap, Value,
     WasmBacktrace, command, wasi,
 };
-pub use sealift_targets::{CompileError, Cpu, Options};
+pub use sealift_targets::{CompileError, Cpu, Options, UnknownCpu};

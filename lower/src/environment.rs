@@ -15,6 +15,8 @@ use sealift_runtime::abi::{
 use target_lexicon::PointerWidth;
 use wasmparser::{FuncType, ValType};
 
+use crate::machine::{Addressing, Machine};
+
 /// The type of host addresses and of references.
 pub const POINTER: Type = types::I64;
 
@@ -26,6 +28,8 @@ const INTEGER_ARGUMENT_REGISTERS: usize = 6;
 pub struct Environment<'a> {
     /// The module being compiled.
     pub module: &'a Module,
+    /// The instruction set that it is compiled for.
+    pub machine: Machine,
     /// How the code finds its context.
     pub placement: Placement,
     /// Where the context's fields lie.
@@ -38,10 +42,15 @@ impl<'a> Environment<'a> {
     /// `c_convention` is the target's convention for calls between compiled code and the runtime.
     pub fn new(
         module: &'a Module,
+        machine: Machine,
         placement: Placement,
         c_convention: CallConv,
         scratch_bytes: u32,
     ) -> Self {
+        let placement = match machine.addressing {
+            Addressing::Displacing => placement,
+            Addressing::Extending => Placement::Relative,
+        };
         let layout = ContextLayout {
             functions: module.functions.len() as u32,
             imported_functions: module.imported_functions,
@@ -52,7 +61,7 @@ impl<'a> Environment<'a> {
             scratch_bytes,
         };
         let struct_layouts = vec![OnceLock::new(); module.types.len()];
-        Self { module, placement, layout, c_convention, struct_layouts }
+        Self { module, machine, placement, layout, c_convention, struct_layouts }
     }
 
     /// Where the fields of a struct type lie.

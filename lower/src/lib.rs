@@ -7,6 +7,7 @@ mod emit;
 mod environment;
 mod layout;
 mod locations;
+mod machine;
 mod placement;
 mod snippets;
 mod tail_calls;
@@ -21,6 +22,7 @@ pub use environment::{
     ConstantTableEntry, Environment, POINTER, Symbol, probe_host_stack, trap_code, trap_kind,
     value_type,
 };
+pub use machine::Machine;
 pub use thunks::{entry_thunk, import_thunk};
 
 /// What lowering a function gives besides its Cranelift IR.
@@ -60,7 +62,7 @@ pub fn lower_function(
 
     let Compilation { graph, mut journal, .. } = compilation;
     let frequencies = Frequencies::new(&graph, &graph.cfg());
-    let schedule = placement::schedule(&graph, &frequencies);
+    let schedule = placement::schedule(&graph, &frequencies, environment.machine);
     journal.record("schedule", || Some(Snapshot::of(&graph, schedule.clone())));
 
     out.signature = environment.body_signature(function, body);

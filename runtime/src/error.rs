@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::abi::{TrapKind, memory_limit};
+use crate::abi::{Target, TrapKind, memory_limit};
 use crate::artifact::{FunctionType, Import, Limits, MemoryType, ValueType};
 use crate::{MAX_TABLE_ELEMENTS, Printable, Tag, WasmBacktrace, wasi};
 
@@ -108,6 +108,9 @@ pub enum Error {
     /// A memory's pages have a size that Wasm does not allow.
     #[error("invalid page size in {0}: it must be 1 or 65536")]
     InvalidPageSize(MemoryType),
+    /// The code is for another kind of machine.
+    #[error("the code was compiled for {0}, but this machine is {host}", host = Target::HOST)]
+    ForeignTarget(Target),
     /// The code uses instructions that this CPU lacks.
     #[error("the code was compiled for CPU features that this machine lacks: {}", .0.join(", "))]
     MissingCpuFeatures(Vec<String>),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use crate::Error;
+use crate::abi::Target;
 use crate::artifact::{Artifact, ModuleInfo};
 use crate::symbols::Symbols;
 use crate::sys::{self, Access, Mapping};
@@ -54,7 +55,7 @@ impl Module {
     ///
     /// # Safety
     ///
-    /// The artifact must be the unaltered output of this version's compiler, for this kind of CPU.
+    /// The artifact must be the unaltered output of this version's compiler.
     pub unsafe fn load(artifact: Artifact) -> Result<Self, Error> {
         let Artifact { info, code, data, source_map } = artifact;
         let code = Code::map(&code).map_err(Error::allocating("memory for code"))?;
@@ -71,6 +72,9 @@ impl Module {
         data: Cow<'static, [u8]>,
         symbols: Symbols,
     ) -> Result<Self, Error> {
+        if info.target != Target::HOST {
+            return Err(Error::ForeignTarget(info.target));
+        }
         let missing: Vec<_> =
             info.cpu_features.iter().filter(|name| !sys::has_cpu_feature(name)).cloned().collect();
         if !missing.is_empty() {

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use sealift::{Options, Target};
+
 use super::Result;
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
@@ -21,6 +23,9 @@ pub struct Compile {
     /// Where to write the executable
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// The system to compile for: x86_64-unknown-linux-gnu or aarch64-unknown-linux-gnu
+    #[arg(long, value_name = "TRIPLE", default_value_t)]
+    target: Target,
     #[command(flatten)]
     grants: Grants,
     #[command(flatten)]
@@ -30,7 +35,10 @@ pub struct Compile {
 impl Compile {
     pub fn execute(self) -> Result<ExitCode> {
         let output = Output::new(&self.output, &self.module)?;
-        let executable = self.compiler.compile(&self.module)?.executable(&self.grants.config())?;
+        let compilation = self.compiler.compile_with(|options| {
+            sealift::compile_file(&self.module, &Options { target: self.target, ..options.clone() })
+        })?;
+        let executable = compilation.executable(&self.grants.config())?;
         output.write(&executable, EXECUTABLE_MODE)?;
         Ok(ExitCode::SUCCESS)
     }

@@ -4,13 +4,17 @@ use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use sealift::{Compilation, HeapOptions, Options, PassOptions, Placement};
+use sealift::{Compilation, Cpu, HeapOptions, Options, PassOptions, Placement};
 
 use super::Result;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiler options")]
 pub struct CompilerOptions {
+    /// Which instructions the code may use: host, baseline, or a level such as x86-64-v3 or
+    /// armv8.4-a; auto is host, or baseline for another target
+    #[arg(long, value_name = "NAME", default_value_t)]
+    pub cpu: Cpu,
     /// Skip an optimization pass (repeatable)
     #[arg(long, value_name = "NAME")]
     disable_pass: Vec<String>,
@@ -77,6 +81,8 @@ impl CompilerOptions {
     ) -> Result<Compilation> {
         let options = Options {
             placement: Placement::Fixed,
+            ends_at_first_trap: true,
+            cpu: self.cpu,
             passes: self.passes()?,
             heap: self.heap(),
             ..Options::default()

@@ -22,6 +22,7 @@ pub struct Wast {
 impl Wast {
     pub fn execute(self) -> Result<ExitCode> {
         let options = Options {
+            cpu: self.compiler.cpu,
             passes: self.compiler.passes()?,
             heap: self.compiler.heap(),
             ..Options::default()

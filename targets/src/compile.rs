@@ -1,10 +1,10 @@
 //! From a module to an artifact that the runtime can load.
 
 use sealift_ir::Module;
-use sealift_lower::Environment;
+use sealift_lower::{Environment, Machine};
 use sealift_passes::{Journal, Optimizer};
 use sealift_runtime::HeapOptions;
-use sealift_runtime::abi::Placement;
+use sealift_runtime::abi::{Placement, Target};
 use sealift_runtime::artifact::Artifact;
 
 use crate::codegen::{Generator, Unit};
@@ -15,6 +15,11 @@ use crate::{CompileError, Cpu, cpu, describe, link, worklist};
 pub struct Options {
     /// How the code finds its context.
     pub placement: Placement,
+    /// Promises that the instance of [`Placement::Fixed`] is never used after a trap. On aarch64
+    /// that spares the load which keeps a store from writing a part of its bytes before it traps.
+    pub ends_at_first_trap: bool,
+    /// The system that it runs on.
+    pub target: Target,
     /// Which instructions it may use.
     pub cpu: Cpu,
     /// Which passes run, and which are dumped.
@@ -28,10 +33,20 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             placement: Placement::Relative,
-            cpu: Cpu::Host,
+            ends_at_first_trap: false,
+            target: Target::HOST,
+            cpu: Cpu::Auto,
             passes: Default::default(),
             heap: HeapOptions::default(),
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn machine(&self) -> Machine {
+        let mut machine = Machine::of(self.target);
+        machine.tears_stores &= !(self.placement == Placement::Fixed && self.ends_at_first_trap);
+        machine
     }
 }
 
@@ -47,10 +62,15 @@ pub struct Compiled {
 /// Compiles a module on rayon's current thread pool. The result is the same on every run and for
 /// any number of threads.
 pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileError> {
-    let isa = &*options.cpu.isa()?;
+    let isa = &*options.cpu.isa(options.target)?;
     let scratch_bytes = module.counters().map_or(0, |counters| counters.bytes());
-    let environment =
-        &Environment::new(module, options.placement, isa.default_call_conv(), scratch_bytes);
+    let environment = &Environment::new(
+        module,
+        options.machine(),
+        options.placement,
+        isa.default_call_conv(),
+        scratch_bytes,
+    );
 
     // The optimizer's cache of graphs is freed before the image is built.
     let mut units = {

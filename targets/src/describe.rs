@@ -34,6 +34,7 @@ pub(crate) fn module_info(
     };
     let segments = module.element_segments.iter();
     ModuleInfo {
+        target: environment.machine.target,
         placement: environment.placement,
         cpu_features,
         types: (0..module.types.len() as u32).map(|index| defined_type(module, index)).collect(),

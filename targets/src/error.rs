@@ -1,13 +1,19 @@
 //! Why compilation can fail.
 
+use sealift_runtime::abi::Target;
+
+use crate::Cpu;
+
 /// Why a valid module could not be compiled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CompileError {
-    /// Sealift has no back end for this machine.
-    #[error("cannot compile for {triple}: only x86-64 is supported")]
-    UnsupportedTarget {
-        /// The machine's target triple.
-        triple: String,
+    /// The CPU belongs to another target.
+    #[error("{target} has no CPU named \"{cpu}\"; choose from {}", Cpu::names_for(*target))]
+    ForeignCpu {
+        /// The CPU.
+        cpu: Cpu,
+        /// The target.
+        target: Target,
     },
     /// The CPU is older than the code requires.
     #[error("this CPU lacks {feature}: Sealift needs x86-64-v2 or later")]

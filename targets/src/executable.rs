@@ -10,6 +10,7 @@
 use object::elf::{self, FileHeader64, ProgramFlags, ProgramHeader64, ProgramType};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian as LE, U32, U64, pod};
+use sealift_runtime::abi::Target;
 use sealift_runtime::artifact::Artifact;
 use sealift_runtime::{standalone, wasi};
 
@@ -28,6 +29,9 @@ pub enum ExecutableError {
     /// The launcher is another kind of ELF file.
     #[error("the launcher is not a position-independent executable")]
     NotPositionIndependent,
+    /// The launcher is for another target than the code.
+    #[error("the launcher is not for {0}")]
+    ForeignLauncher(Target),
     /// The artifact or the configuration cannot be encoded.
     #[error(transparent)]
     Payload(#[from] sealift_runtime::Error),
@@ -40,6 +44,9 @@ pub fn write(
     config: &wasi::Config,
 ) -> Result<Vec<u8>, ExecutableError> {
     let mut header = *FileHeader64::<LE>::parse(launcher)?;
+    if header.e_machine(LE) != elf_machine(artifact.info.target) {
+        return Err(ExecutableError::ForeignLauncher(artifact.info.target));
+    }
     let mut segments = header.program_headers(LE, launcher)?.to_vec();
     let table_index = segments.iter().position(|segment| segment.p_type(LE) == elf::PT_PHDR);
     let (elf::ET_DYN, Some(table_index)) = (header.e_type(LE), table_index) else {
@@ -82,6 +89,14 @@ pub fn write(
         file[start..][..bytes.len()].copy_from_slice(bytes);
     }
     Ok(file)
+}
+
+/// The number by which ELF files name a target's architecture.
+pub(crate) fn elf_machine(target: Target) -> elf::Machine {
+    match target {
+        Target::X86_64 => elf::EM_X86_64,
+        Target::Aarch64 => elf::EM_AARCH64,
+    }
 }
 
 fn segment(ty: ProgramType, flags: ProgramFlags, start: usize, size: usize) -> ProgramHeader64<LE> {

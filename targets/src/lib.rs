@@ -9,9 +9,10 @@ mod describe_types;
 mod error;
 pub mod executable;
 mod link;
+mod page_address;
 mod sites;
 mod worklist;
 
 pub use compile::{Compiled, Options, compile};
-pub use cpu::Cpu;
+pub use cpu::{Cpu, UnknownCpu};
 pub use error::CompileError;

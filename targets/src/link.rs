@@ -12,15 +12,18 @@ use sealift_ir::{Body, Module};
 use sealift_lower::{ConstantTableEntry, Symbol};
 use sealift_runtime::artifact::{FunctionSymbol, Handler, SourceMap, StackMaps};
 
-use crate::CompileError;
-use crate::codegen::{Code, Unit};
+use crate::codegen::{Code, Relocation, Unit};
 use crate::sites::Sites;
+use crate::{CompileError, page_address};
 
 /// A whole fetch block, so that a function's speed depends little on what precedes it.
 const FUNCTION_ALIGNMENT: u32 = 32;
 
 /// Calls and table entries hold signed 32-bit distances.
 const MAX_IMAGE_SIZE: usize = i32::MAX as usize;
+
+/// The most that it takes to extend a call which cannot reach its target.
+const VENEER_SIZE: usize = 20;
 
 /// A module's linked code.
 pub(crate) struct Image {
@@ -50,7 +53,9 @@ pub(crate) fn link(
         .filter_map(|index| Some((index, module.constant_table(index)?)))
         .collect();
 
-    let code_sizes = units.iter().map(|(_, code)| code.bytes.len() + alignment(code) as usize);
+    let code_sizes = units.iter().map(|(_, code)| {
+        code.bytes.len() + alignment(code) as usize + code.relocations.len() * VENEER_SIZE
+    });
     let padding = ConstantTableEntry::SIZE as usize;
     let table_sizes = tables.iter().map(|(_, slots)| table_size(slots) + padding);
     if code_sizes.chain(table_sizes).sum::<usize>() > MAX_IMAGE_SIZE {
@@ -64,6 +69,8 @@ pub(crate) fn link(
         module,
         text: isa.text_section_builder(labels.len()),
         labels,
+        label_offsets: Vec::new(),
+        addresses: Vec::new(),
         source_map: Sites::map_with_room(units.iter().map(|(_, code)| &code.sites)),
         handlers: Vec::new(),
         stack_maps: StackMaps::default(),
@@ -103,6 +110,9 @@ struct Linker<'a> {
     text: Box<dyn TextSectionBuilder>,
     /// The builder knows a symbol by the order in which it is appended.
     labels: FxHashMap<Symbol, usize>,
+    label_offsets: Vec<u32>,
+    /// The references that the builder cannot resolve, by their offsets in the image.
+    addresses: Vec<Relocation>,
     source_map: SourceMap,
     stack_maps: StackMaps,
     handlers: Vec<Handler>,
@@ -111,16 +121,19 @@ struct Linker<'a> {
 
 impl Linker<'_> {
     fn append(&mut self, labeled: bool, bytes: &[u8], alignment: u32) -> u32 {
-        self.text.append(labeled, bytes, alignment, &mut ControlPlane::default()) as u32
+        let start =
+            self.text.append(labeled, bytes, alignment, &mut ControlPlane::default()) as u32;
+        self.label_offsets.extend(labeled.then_some(start));
+        start
     }
 
     fn append_unit(&mut self, unit: Unit, code: Code) {
         let start = self.append(unit.symbol().is_some(), &code.bytes, alignment(&code));
         for relocation in code.relocations {
             let (offset, label) = (start + relocation.offset, self.labels[&relocation.target]);
-            let resolved =
-                self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label);
-            assert!(resolved, "references to colocated symbols are relative");
+            if !self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label) {
+                self.addresses.push(Relocation { offset, ..relocation });
+            }
         }
         self.handlers.extend(code.handlers.iter().map(|handler| Handler {
             return_address: start + handler.return_address,
@@ -155,12 +168,11 @@ impl Linker<'_> {
             code: extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default(),
         };
         source_map.functions = (0..module.functions.len() as u32).map(symbol).collect();
-        Image {
-            code: text.finish(&mut ControlPlane::default()),
-            source_map,
-            stack_maps,
-            handlers,
-            extents,
+        let mut code = text.finish(&mut ControlPlane::default());
+        for Relocation { offset, kind, target, addend } in self.addresses {
+            let target = self.label_offsets[self.labels[&target]].wrapping_add(addend as u32);
+            page_address::patch(&mut code, offset, kind, target);
         }
+        Image { code, source_map, stack_maps, handlers, extents }
     }
 }

@@ -53,8 +53,9 @@ impl Emitter<'_> {
 
     pub(super) fn call_builtin(&mut self, node: NodeId, builtin: u8) -> Value {
         probe_host_stack(&mut self.builder.cursor());
-        let (context, flags) = (self.context(), MemFlagsData::trusted());
-        let table = self.builder.ins().load(POINTER, flags, context, ContextLayout::BUILTINS);
+        let (context, field) = self.context_field(ContextLayout::BUILTINS);
+        let flags = MemFlagsData::trusted();
+        let table = self.builder.ins().load(POINTER, flags, context, field);
         let offset = i32::from(builtin) * POINTER.bytes() as i32;
         let code = self.builder.ins().load(POINTER, flags, table, offset);
         let arguments = self.stored_values(self.graph.inputs(node));

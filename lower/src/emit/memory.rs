@@ -2,7 +2,6 @@
 
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Value, types};
 use sealift_ir::{Access, NodeId, Op, Sign, Type};
-use sealift_runtime::abi::{FIXED_CONTEXT, Placement};
 
 use super::{Emitter, clif_type};
 use crate::POINTER;
@@ -22,7 +21,7 @@ pub(super) struct Place {
 }
 
 impl Emitter<'_> {
-    fn starts_at_context(&self, memory: u32) -> bool {
+    pub(super) fn starts_at_context(&self, memory: u32) -> bool {
         memory == 0 && !self.environment.module.memories[0].imported
     }
 
@@ -31,7 +30,7 @@ impl Emitter<'_> {
         for memory in std::mem::take(&mut self.uses.memories) {
             if !self.starts_at_context(memory) {
                 let (context, field) =
-                    (self.context(), self.environment.layout.memory_base(memory));
+                    self.context_field(self.environment.layout.memory_base(memory));
                 let base = self.builder.ins().load(POINTER, TRUSTED, context, field);
                 self.memory_bases.insert(memory, base);
             }
@@ -40,25 +39,6 @@ impl Emitter<'_> {
 
     pub(super) fn memory_base(&mut self, memory: u32) -> Value {
         if self.starts_at_context(memory) { self.context() } else { self.memory_bases[&memory] }
-    }
-
-    /// A host address and a displacement that add up to where an access goes.
-    fn address(&mut self, address: NodeId, access: Access) -> (Value, i32) {
-        let mut displacement = i64::from(access.offset);
-        let is_fixed = self.environment.placement == Placement::Fixed;
-        let start = if self.graph.as_const(address) == Some(0) {
-            self.memory_base(access.memory)
-        } else if is_fixed && self.starts_at_context(access.memory) {
-            displacement += FIXED_CONTEXT as i64;
-            self.wide_value(address)
-        } else {
-            let (base, index) = (self.memory_base(access.memory), self.wide_value(address));
-            self.builder.ins().iadd(base, index)
-        };
-        match i32::try_from(displacement) {
-            Ok(displacement) => (start, displacement),
-            Err(_) => (self.builder.ins().iadd_imm_s(start, displacement), 0),
-        }
     }
 
     pub(super) fn load(&mut self, node: NodeId, access: Access) -> Value {
@@ -93,7 +73,15 @@ impl Emitter<'_> {
 
     pub(super) fn store(&mut self, node: NodeId, access: Access) {
         let [address, stored] = self.graph.operands(node);
+        let may_tear = self.environment.machine.tears_stores
+            && access.bytes > 1
+            && !self.is_in_bounds(address, access);
         let (address, offset) = self.address(address, access);
+        if may_tear {
+            // A store that traps must write nothing, so a load of the same bytes traps first.
+            let ty = ir::Type::int_with_byte_size(access.bytes.into()).filter(|it| it.bits() <= 64);
+            self.builder.ins().load(ty.unwrap_or(types::I8X16), GUEST, address, offset);
+        }
         self.store_to(Place { address, offset, bytes: access.bytes, flags: GUEST }, stored);
     }
 
@@ -126,7 +114,7 @@ impl Emitter<'_> {
     }
 
     fn global_address(&mut self, index: u32) -> (Value, i32) {
-        let (context, field) = (self.context(), self.environment.layout.global(index));
+        let (context, field) = self.context_field(self.environment.layout.global(index));
         match self.environment.module.globals[index as usize].imported {
             true => (self.builder.ins().load(POINTER, TRUSTED, context, field), 0),
             false => (context, field),
@@ -145,24 +133,26 @@ impl Emitter<'_> {
     }
 
     pub(super) fn tag_id(&mut self, tag: u32) -> Value {
-        let (context, field) = (self.context(), self.environment.layout.tag(tag));
+        let (context, field) = self.context_field(self.environment.layout.tag(tag));
         self.builder.ins().load(types::I32, TRUSTED, context, field)
     }
 
     pub(super) fn read_field(&mut self, node: NodeId, offset: i32) -> Value {
         let address = self.value(self.graph.inputs(node)[0]);
+        let (address, offset) = self.displace(address, offset.into());
         self.read_trusted(node, address, offset)
     }
 
     pub(super) fn write_field(&mut self, node: NodeId, offset: i32) {
         let [address, value] = self.graph.operands(node).map(|input| self.value(input));
+        let (address, offset) = self.displace(address, offset.into());
         self.builder.ins().store(TRUSTED, value, address, offset);
     }
 
     pub(super) fn count(&mut self, node: NodeId, counter: u32) {
         let amount = self.value(self.graph.inputs(node)[0]);
         let offset = self.environment.layout.scratch() + (counter * types::I64.bytes()) as i32;
-        let context = self.context();
+        let (context, offset) = self.context_field(offset);
         let old = self.builder.ins().load(types::I64, TRUSTED, context, offset);
         let new = self.builder.ins().iadd(old, amount);
         self.builder.ins().store(TRUSTED, new, context, offset);

@@ -3,6 +3,7 @@
 //! Cranelift's own mid-end is off, so the instructions come out in the schedule's order, and in
 //! the shapes that its back ends match.
 
+mod address;
 mod arithmetic;
 mod calls;
 mod catching;
@@ -45,6 +46,8 @@ struct Emitter<'a> {
     /// The forms of values that were computed again, to be restored when that goes out of scope.
     shadowed: Vec<(BlockId, NodeId, Forms)>,
     memory_bases: FxHashMap<u32, Value>,
+    /// By memory and address.
+    recent: FxHashMap<(u32, NodeId), address::Recent>,
     functions: FxHashMap<(u32, Body), ir::FuncRef>,
     has_roots: bool,
     halves: wide::Halves<'a>,
@@ -65,12 +68,13 @@ pub(crate) fn emit(
         environment,
         graph,
         cfg: &schedule.cfg,
-        uses: Uses::new(graph, schedule),
+        uses: Uses::new(graph, schedule, environment.machine.addressing),
         builder: FunctionBuilder::new(out, &mut context),
         blocks: BlockMap::new(),
         forms: NodeMap::new(),
         shadowed: Vec::new(),
         memory_bases: FxHashMap::default(),
+        recent: FxHashMap::default(),
         functions: FxHashMap::default(),
         has_roots: false,
         halves: FxHashMap::default(),
@@ -135,6 +139,9 @@ impl Emitter<'_> {
         // Floating values keep the last fixed node's position, since a load may be fused into them.
         if let Some(position) = graph.position(node).filter(|_| !writes_back(graph, node)) {
             self.builder.set_srcloc(SourceLoc::new(position.as_u32()));
+        }
+        if graph.role(node) == Role::Begins || graph.class(node).is_call() {
+            self.recent = FxHashMap::default();
         }
         match graph.role(node) {
             Role::Begins => self.begin_block(block),

@@ -3,6 +3,8 @@
 use cranelift_entity::EntitySet;
 use sealift_ir::{Edge, Graph, NodeId, Op, Schedule, Sign, Type};
 
+use crate::machine::Addressing;
+
 pub(super) struct Uses {
     widened: EntitySet<NodeId>,
     operands: EntitySet<NodeId>,
@@ -12,7 +14,7 @@ pub(super) struct Uses {
 }
 
 impl Uses {
-    pub fn new(graph: &Graph, schedule: &Schedule) -> Self {
+    pub fn new(graph: &Graph, schedule: &Schedule, addressing: Addressing) -> Self {
         let set = || EntitySet::with_capacity(graph.node_count());
         let mut this = Self {
             widened: set(),
@@ -61,6 +63,9 @@ impl Uses {
             }
             let phis = graph.pinned(node).iter().filter(|&&value| graph.op(value) == Op::Phi);
             this.operands.extend(phis.flat_map(|&phi| graph.phi_values(phi)).copied());
+        }
+        if addressing == Addressing::Extending {
+            wanted_wide.clear();
         }
         while let Some(value) = wanted_wide.pop() {
             debug_assert_eq!(graph.ty(value), Type::I32);

@@ -18,6 +18,7 @@
 mod builtin;
 mod heap;
 mod layout;
+mod target;
 mod trap;
 
 pub use builtin::Builtin;
@@ -26,6 +27,7 @@ pub use heap::{
     MAX_ARRAY_LENGTH, OBJECT_ALIGNMENT, STRUCT_CLASS, StructLayout, array_size,
 };
 pub use layout::ContextLayout;
+pub use target::{Target, UnknownTarget, host_has_feature};
 pub use trap::TrapKind;
 
 use serde::{Deserialize, Serialize};
@@ -37,7 +39,8 @@ use crate::artifact::AddressType;
 pub enum Placement {
     /// It is [`FIXED_CONTEXT`], which folds into x86-64 displacements and frees a register. A
     /// process holds one such instance at a time, and it links only with host functions. So the
-    /// ids of its types are their [numbers](crate::artifact::ModuleInfo::type_numbers).
+    /// ids of its types are their [numbers](crate::artifact::ModuleInfo::type_numbers). Code for
+    /// aarch64 would gain nothing, and is always [`Self::Relative`].
     Fixed,
     /// It is the first argument of every function.
     Relative,

@@ -6,15 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{DefinedType, FunctionType, GlobalType, MemoryType, Shape, StackMaps, TableType};
 use crate::HeapOptions;
-use crate::abi::{ContextLayout, Placement, Slot};
+use crate::abi::{ContextLayout, Placement, Slot, Target};
 
 /// Everything about a module that instantiation needs. Functions, tables, memories and globals are
 /// listed by their Wasm index, so the imported ones come first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ModuleInfo {
+    /// The system that the code runs on.
+    pub target: Target,
     /// How the code finds its context.
     pub placement: Placement,
-    /// The CPU features that the code uses, as `is_x86_feature_detected!` spells them.
+    /// The CPU features that the code uses, as Rust's `target_feature` spells them.
     pub cpu_features: Vec<String>,
     /// The types.
     pub types: Vec<DefinedType>,

@@ -178,9 +178,7 @@ pub(crate) fn publish_code(code: &[u8]) -> io::Result<()> {
 pub(crate) fn has_cpu_feature(name: &str) -> bool {
     match name {
         "dotprod" => is_aarch64_feature_detected!("dotprod"),
-        "fp16" => is_aarch64_feature_detected!("fp16"),
         "i8mm" => is_aarch64_feature_detected!("i8mm"),
-        "lse" => is_aarch64_feature_detected!("lse"),
         _ => false,
     }
 }
