@@ -14,7 +14,7 @@ use sealift_ir::{BlockId, Cfg, Effects, Graph, Kind, NodeId, Op, Places, Role, W
 use crate::canonicalize::apply_decisions;
 use crate::pipeline::Subject;
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     drop_call_states(graph);
     let cfg = graph.cfg();
     cfg.order().iter().for_each(|&block| remove_overwritten_globals(graph, cfg.first(block)));
@@ -30,7 +30,7 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
         .filter(|&&block| is_pointless_branch(graph, &cfg, block))
         .map(|&block| (cfg.last(block), cfg.first(cfg.successors(block)[0])))
         .collect();
-    apply_decisions(graph, &decisions);
+    apply_decisions(graph, subject, &decisions);
 }
 
 /// Calls have states only for inlining and devirtualizing, which are over.

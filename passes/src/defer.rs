@@ -9,10 +9,10 @@
 //! Only the first block of a rare region is marked; whatever it alone leads to goes with it.
 
 use sealift_ir::hints::Frequency;
-use sealift_ir::{BlockId, Cfg, Frequencies, Graph};
+use sealift_ir::{BlockId, Cfg, Frequencies, Graph, NodeId, Probability};
 
-use crate::Verdict;
 use crate::pipeline::Subject;
+use crate::{Reason, Verdict};
 
 /// A deferred block costs two far jumps, and saves the other path one near jump and some cache.
 /// It pays once the block runs less than this part of an even share.
@@ -24,17 +24,36 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     for &split in cfg.order().iter().filter(|&&block| cfg.successors(block).len() > 1) {
         for &block in cfg.successors(split) {
             let begin = cfg.first(block);
-            let stays = matches!(
-                graph.hint(begin),
-                Some(Frequency::NeverOptimize | Frequency::AlwaysOptimize)
-            );
             let share =
                 chances(&cfg, &frequencies, split, block) / cfg.successors(split).len() as f64;
-            if !stays && frequencies[block] < RARE * share {
-                graph.defer(begin);
-                subject.remark(graph, begin, frequencies[split], Verdict::Deferred);
-            }
+            let verdict = match graph.hint(begin) {
+                Some(Frequency::NeverOptimize) => Verdict::BlockNotDeferred(Reason::NeverOptimize),
+                Some(Frequency::AlwaysOptimize) => {
+                    Verdict::BlockNotDeferred(Reason::AlwaysOptimize)
+                }
+                _ if frequencies[block] < RARE * share => {
+                    graph.defer(begin);
+                    Verdict::BlockDeferred
+                }
+                _ => Verdict::BlockNotDeferred(Reason::NotRare),
+            };
+            subject.remark(graph, begin, verdict);
         }
+        if subject.is_explained() {
+            subject.remark(graph, cfg.last(split), summary(graph, cfg.last(split)));
+        }
+    }
+}
+
+/// What became of the sides of a split.
+fn summary(graph: &Graph, split: NodeId) -> Verdict {
+    let sides = graph.successors(split).iter();
+    let even = Probability::ratio(1, sides.len() as u64);
+    let share = |&begin: &NodeId| graph.probability(begin).or(even).to_f64();
+    let deferred = sides.clone().filter(|&&begin| graph.is_deferred(begin));
+    match deferred.clone().count() {
+        0 => Verdict::NotDeferred { rarest_share: sides.map(share).fold(1.0, f64::min) },
+        sides => Verdict::Deferred { sides, share: deferred.map(share).sum() },
     }
 }
 

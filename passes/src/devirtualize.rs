@@ -18,6 +18,7 @@ use crate::canonicalize::append_like;
 use crate::catching::leave_if_thrown;
 use crate::pipeline::Subject;
 use crate::prune::append_guard;
+use crate::{Reason, Verdict};
 
 /// Each test is a branch that all later targets pay for.
 const MAX_TARGETS: usize = 3;
@@ -27,13 +28,18 @@ const MAX_SLOTS: usize = 4;
 const MIN_SHARE: f64 = 0.25;
 
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+    if !graph.has(Kind::CallIndirect) {
+        return;
+    }
+    let frequencies = subject.frequencies_for_remarks(graph);
     let mut changed = false;
     for call in graph.nodes_of(Kind::CallIndirect).collect::<Vec<_>>() {
         let Op::CallIndirect(indirect) = graph.op(call) else { continue };
-        let site = Site { subject, call, indirect };
+        let site = Site { subject, call, indirect, frequency: frequencies[call] };
         let targets = site.targets(graph);
         if !targets.is_empty() {
             site.split(graph, &targets);
+            graph.credit_like(call);
             changed = true;
         }
     }
@@ -46,6 +52,7 @@ struct Site<'a> {
     subject: Subject<'a>,
     call: NodeId,
     indirect: IndirectCall,
+    frequency: f64,
 }
 
 impl Site<'_> {
@@ -57,17 +64,45 @@ impl Site<'_> {
         };
         let offset = graph.positions()[position].offset - body.range().start as u32;
         let mut targets = module.hints.function(function).call_targets(offset).to_vec();
-        targets.retain(|target| self.may_reach(target.function));
+        let refuse =
+            |callee, reason| self.remark(graph, Verdict::NotDevirtualized { callee, reason });
+        if targets.is_empty() {
+            refuse(None, Reason::NoTargets);
+        }
         targets.sort_by_key(|target| std::cmp::Reverse(target.percent));
-        let mut left = 100.0;
-        let pays = |target: &CallTarget| {
-            let share = f64::from(target.percent) / left;
-            left -= f64::from(target.percent);
-            share >= MIN_SHARE
-        };
-        let most =
-            if graph.hint(self.call) == Some(Frequency::NeverOptimize) { 0 } else { MAX_TARGETS };
-        targets.into_iter().take(most).take_while(pays).collect()
+        let mut chosen = Vec::new();
+        for target in targets {
+            match self.weigh(graph, target, &chosen) {
+                Ok(()) => chosen.push(target),
+                Err(reason) => refuse(Some(target.function), reason),
+            }
+        }
+        chosen
+    }
+
+    /// Whether a test for `target` pays, after those for the likelier targets that are `chosen`.
+    fn weigh(
+        &self,
+        graph: &Graph,
+        target: CallTarget,
+        chosen: &[CallTarget],
+    ) -> Result<(), Reason> {
+        let left = 100.0 - chosen.iter().map(|it| f64::from(it.percent)).sum::<f64>();
+        if graph.hint(self.call) == Some(Frequency::NeverOptimize) {
+            Err(Reason::NeverOptimize)
+        } else if !self.may_reach(target.function) {
+            Err(Reason::TargetUnfit)
+        } else if chosen.len() == MAX_TARGETS {
+            Err(Reason::TooManyTargets(MAX_TARGETS))
+        } else if f64::from(target.percent) / left >= MIN_SHARE {
+            Ok(())
+        } else {
+            Err(Reason::RareTarget)
+        }
+    }
+
+    fn remark(&self, graph: &Graph, verdict: Verdict) {
+        self.subject.remark_hot(graph, self.call, self.frequency, verdict);
     }
 
     /// Hints may name any function, but only one of the right type in the table can be called.
@@ -99,7 +134,13 @@ impl Site<'_> {
         let (mut left, mut needs_fallback) = (100, true);
         for target in targets {
             let (percent, callee) = (u64::from(target.percent).min(left), target.function);
-            if let Some(state) = graph.state(call, When::Before).filter(|_| percent == left) {
+            let state = graph.state(call, When::Before).filter(|_| percent == left);
+            let is_guarded = state.is_some();
+            self.remark(
+                graph,
+                Verdict::Devirtualized { callee, percent: target.percent, is_guarded },
+            );
+            if let Some(state) = state {
                 self.expect(graph, slot, callee, state);
                 self.call_and_join(graph, Op::Call(callee), arguments, percent, merge);
                 needs_fallback = false;

@@ -10,13 +10,14 @@
 
 use sealift_ir::{BlockId, BlockMap, Cfg, Graph, Kind, NodeId, NodeMap, Nodes, Op, Role, When};
 
+use crate::Verdict;
 use crate::pipeline::Subject;
 use crate::prune::checkpoint_state;
 
 /// How many floating nodes are searched for one that changes in the loop.
 const MAX_SEARCH: usize = 64;
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     if !graph.has(Kind::Guard) || !graph.has(Kind::LoopBegin) {
         return;
     }
@@ -30,9 +31,12 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
     }
     for &block in cfg.order() {
         for &guard in &guards[block] {
-            let mut block = Some(block);
-            while let Some(from) = block {
-                block = hoist(graph, &cfg, &homes, guard, from);
+            let mut home = block;
+            while let Some(outer) = hoist(graph, &cfg, &homes, guard, home) {
+                home = outer;
+            }
+            if home != block {
+                subject.remark(graph, guard, Verdict::GuardHoisted);
             }
         }
     }

@@ -14,9 +14,9 @@ use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
 use sealift_ir::{FixedCopy, Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
 
-use crate::Remark;
 use crate::catching::return_exceptions;
 use crate::pipeline::{Mode, Subject};
+use crate::{Reason, Remark, Verdict};
 
 /// How much code one cycle saved per call of the function is worth.
 const SIZE_PER_CYCLE: f64 = 2.0;
@@ -124,20 +124,23 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let budget = GROWTH + graph.node_count() as f64 / 2.0;
     let mut growth = 0.0;
     while let Some(candidate) = queue.pop() {
-        let callee = callee_for(graph, subject, candidate.call, candidate.callee);
-        if growth + callee.cost.size
-            > budget + if candidate.ignores_budget { MAX_GROWTH } else { 0.0 }
-        {
+        let Candidate { call, callee: index, ignores_budget, .. } = candidate;
+        let callee = callee_for(graph, subject, call, index);
+        let (size, frequency) = (callee.cost.size, f64::from_bits(candidate.frequency));
+        if growth + size > budget + if ignores_budget { MAX_GROWTH } else { 0.0 } {
+            let verdict = Verdict::NotInlined { callee: index, reason: Reason::OverBudget };
+            subject.remark_hot(graph, call, frequency, verdict);
             continue;
         }
-        growth += callee.cost.size;
-        let inputs = Nodes::from_slice(graph.inputs(candidate.call));
+        let verdict = Verdict::Inlined { callee: index, size: size as u32 };
+        subject.remark_hot(graph, call, frequency, verdict);
+        subject.adopt(graph, call, frequency, &callee.remarks);
+        growth += size;
+        let inputs = Nodes::from_slice(graph.inputs(call));
         let arguments: Nodes = inputs.into_iter().map(|input| graph.current(input)).collect();
-        for FixedCopy { original, copy, .. } in
-            graph.splice(candidate.call, &callee.template, &arguments)
-        {
+        for FixedCopy { original, copy, .. } in graph.splice(call, &callee.template, &arguments) {
             if let Some(per_call) = callee.calls.get(&original) {
-                let frequency = f64::from_bits(candidate.frequency) * per_call;
+                let frequency = frequency * per_call;
                 queue.extend(consider(graph, subject, copy, frequency, candidate.depth + 1));
             }
         }
@@ -174,14 +177,31 @@ fn consider(
     depth: u32,
 ) -> Option<Candidate> {
     let Op::Call(callee) = graph.op(call) else { return None };
+    let refuse = |&reason: &Reason| {
+        subject.remark_hot(graph, call, frequency, Verdict::NotInlined { callee, reason });
+    };
+    weigh(graph, subject, call, callee, frequency, depth).inspect_err(refuse).ok()
+}
+
+fn weigh(
+    graph: &Graph,
+    subject: Subject<'_>,
+    call: NodeId,
+    callee: u32,
+    frequency: f64,
+    depth: u32,
+) -> Result<Candidate, Reason> {
     let module = subject.optimizer.module;
-    let bytes = module.functions[callee as usize].body.as_ref()?.len() as f64;
+    let bytes =
+        module.functions[callee as usize].body.as_ref().ok_or(Reason::Imported)?.len() as f64;
     let (class, arguments) = (graph.class(call), graph.inputs(call));
     let constants = arguments.iter().filter(|&&argument| graph.as_const(argument).is_some());
     let cycles = f64::from(class.cycles) + constants.count() as f64 * CONSTANT_ARGUMENT_CYCLES;
     let call_size = f64::from(class.size) + arguments.len() as f64;
-    if depth >= MAX_DEPTH || graph.hint(call) == Some(Frequency::NeverOptimize) {
-        return None;
+    if graph.hint(call) == Some(Frequency::NeverOptimize) {
+        return Err(Reason::NeverOptimize);
+    } else if depth >= MAX_DEPTH {
+        return Err(Reason::TooDeep(depth));
     }
     let is_forced = graph.hint(call) == Some(Frequency::AlwaysOptimize);
     // Code without guards cannot recover from a wrong profile, so it takes no call to be cold.
@@ -196,12 +216,15 @@ fn consider(
     // Pruning may leave little of a large body.
     let may_shrink = earned > 0.0 && subject.mode == Mode::Speculative;
     if bytes > limit(earned) * BYTES_PER_SIZE * if may_shrink { 4.0 } else { 1.0 } {
-        return None;
+        return Err(Reason::FarTooLarge { bytes: bytes as u32, limit: limit(earned) as u32 });
     }
     let mode = callee_mode(graph, subject, call);
     let Cost { size, work } = subject.optimizer.callee_cost(callee, mode, limit(earned));
     let earned = if work <= cycles * MAX_WORK_PER_CYCLE { earned } else { 0.0 };
-    (size <= limit(earned)).then(|| Candidate {
+    if size > limit(earned) {
+        return Err(Reason::TooLarge { size: size as u32, limit: limit(earned) as u32 });
+    }
+    Ok(Candidate {
         saving_per_size: (frequency * cycles / size.max(1.0)).to_bits(),
         call,
         callee,

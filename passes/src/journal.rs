@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use cranelift_entity::PrimaryMap;
 use sealift_ir::{Body, Graph, Module, Place, Position, PositionId, Schedule};
 
-use crate::{Options, Remark};
+use crate::{Options, Reason, Remark};
 
 /// What happened to one body. It stays empty unless the [`Options`] ask for something.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Journal {
     pub steps: Vec<Step>,
     /// The passes' decisions, in the order in which they were made.
     pub remarks: Vec<Remark>,
+    /// Why the function's main body may have no guards, if so.
+    pub unspeculative: Option<Reason>,
     /// Where the machine code came from, if the module is explained.
     pub code: CodeMap,
     dumped: Vec<&'static str>,
@@ -72,12 +74,13 @@ impl Journal {
     }
 
     /// A journal that keeps no steps.
-    pub fn of_remarks(function: u32, body: Body) -> Self {
+    pub(crate) fn of_remarks(function: u32, body: Body) -> Self {
         Self {
             function,
             body,
             steps: Vec::new(),
             remarks: Vec::new(),
+            unspeculative: None,
             code: CodeMap::default(),
             dumped: Vec::new(),
             is_detailed: false,

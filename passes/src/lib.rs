@@ -23,9 +23,11 @@ mod prune;
 mod reentry;
 mod remark;
 mod thread_jumps;
+mod verdict;
 
 pub use journal::{CodeMap, Journal, Snapshot, Step};
 pub use optimizer::{Compilation, Optimizer};
 pub use options::{Options, UnknownPass};
 pub use pipeline::pass_names;
-pub use remark::{Remark, Verdict};
+pub use remark::Remark;
+pub use verdict::{Reason, Topic, Verdict};

@@ -9,7 +9,7 @@ use sealift_ir::{Body, Checkpoints, Graph, LiftOptions, Module, ResumePoint, Sch
 use crate::inline::{Callee, Cost};
 use crate::pipeline::{CANONICALIZE, EARLY, LATE, Mode, Pass, Subject};
 use crate::profile::Profile;
-use crate::{Journal, Options, Snapshot, reentry};
+use crate::{Journal, Options, Reason, Snapshot, reentry};
 
 /// Frame states take room for each live local in each block, so this keeps them linear in size.
 const MAX_SPECULATIVE_LOCALS: u32 = 256;
@@ -53,18 +53,31 @@ impl<'a> Optimizer<'a> {
 
     /// Whether the function's main body may have guards.
     pub fn speculates(&self, function: u32) -> bool {
-        self.may_speculate(function)
-            && (self.options.failing_guards.is_some() || self.profile.favours_speculation(function))
+        self.speculation(function).is_ok()
     }
 
-    fn may_speculate(&self, function: u32) -> bool {
+    fn speculation(&self, function: u32) -> Result<(), Reason> {
+        self.may_speculate(function)?;
+        self.options
+            .failing_guards
+            .map_or_else(|| self.profile.favours_speculation(function), |_| Ok(()))
+    }
+
+    fn may_speculate(&self, function: u32) -> Result<(), Reason> {
         let is_hinted = !self.module.hints.function(function).is_empty();
         // Counters and stored frames would share the scratch area.
-        function >= self.module.imported_functions
-            && self.module.counters().is_none()
-            && self.options.is_enabled(crate::pipeline::SPECULATE)
-            && (is_hinted || self.options.failing_guards.is_some())
-            && self.module.local_count(function) <= MAX_SPECULATIVE_LOCALS
+        if self.module.counters().is_some() || !self.options.is_enabled(crate::pipeline::SPECULATE)
+        {
+            Err(Reason::SpeculationOff)
+        } else if function < self.module.imported_functions {
+            Err(Reason::Imported)
+        } else if !is_hinted && self.options.failing_guards.is_none() {
+            Err(Reason::Unhinted)
+        } else if self.module.local_count(function) > MAX_SPECULATIVE_LOCALS {
+            Err(Reason::ManyLocals(MAX_SPECULATIVE_LOCALS))
+        } else {
+            Ok(())
+        }
     }
 
     /// The points at which the function's [`Body::Reentry`] starts. With none it has no such body.
@@ -88,6 +101,7 @@ impl<'a> Optimizer<'a> {
         };
         let options = LiftOptions { entries, reentries, ..self.lift_options(mode) };
         let mut compilation = self.start(function, mode, options, Some(body));
+        compilation.journal.unspeculative = self.speculation(function).err();
         compilation.run(LATE);
         compilation
     }
@@ -112,7 +126,7 @@ impl<'a> Optimizer<'a> {
     /// Where two modes would give the same graph, they share it.
     fn callee_mode(&self, function: u32, mode: Mode) -> Mode {
         match mode {
-            Mode::Speculative if self.may_speculate(function) => mode,
+            Mode::Speculative if self.may_speculate(function).is_ok() => mode,
             Mode::Generic if !self.module.hints.function(function).is_empty() => mode,
             _ => Mode::Hinted,
         }

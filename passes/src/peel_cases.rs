@@ -10,6 +10,7 @@ use sealift_ir::hints::Frequency;
 use sealift_ir::{Graph, Kind, NodeId, Op, Probability, Relation};
 
 use crate::pipeline::Subject;
+use crate::{Reason, Verdict};
 
 /// A case pays for its test once it takes this share of what the earlier tests leave.
 const MIN_SHARE: f64 = 0.3;
@@ -24,22 +25,25 @@ struct Case {
     range: Option<(u32, u32)>,
 }
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let mut changed = false;
     for switch in graph.nodes_of(Kind::Switch).collect::<Vec<_>>() {
-        if graph.hint(switch) != Some(Frequency::NeverOptimize) {
-            changed |= peel(graph, switch);
-        }
+        let verdict = peel(graph, switch);
+        subject.remark(graph, switch, verdict);
+        changed |= matches!(verdict, Verdict::Peeled { .. });
     }
     if changed {
         graph.remove_unreachable();
     }
 }
 
-fn peel(graph: &mut Graph, switch: NodeId) -> bool {
+fn peel(graph: &mut Graph, switch: NodeId) -> Verdict {
     let (Op::Switch(table), [index]) = (graph.op(switch), graph.operands(switch)) else {
-        return false;
+        unreachable!("the node is a switch")
     };
+    if graph.hint(switch) == Some(Frequency::NeverOptimize) {
+        return Verdict::NotPeeled(Reason::NeverOptimize);
+    }
     let table = graph.cases(table).clone();
     let mut cases = cases(graph, switch, &table);
     let mut tests = 0;
@@ -61,13 +65,15 @@ fn peel(graph: &mut Graph, switch: NodeId) -> bool {
             }
         };
         let [taken, rest] = graph.branch(condition, Probability::from_f64(case.weight / total));
+        graph.credit_like(switch);
         graph.hand_over(case.begin, taken);
         graph.move_after(rest);
     }
-    if tests > 0 {
-        switch_among(graph, index, &table, &cases);
+    if tests == 0 {
+        return Verdict::NotPeeled(Reason::NoLikelyCase);
     }
-    tests > 0
+    switch_among(graph, switch, index, &table, &cases);
+    Verdict::Peeled { tests, cases_left: cases.len() }
 }
 
 fn cases(graph: &Graph, switch: NodeId, table: &[u32]) -> Vec<Case> {
@@ -98,7 +104,7 @@ fn next_to_peel(cases: &[Case], tests_left: usize) -> Option<usize> {
 }
 
 /// Ends the cursor's block with what is left of the switch.
-fn switch_among(graph: &mut Graph, index: NodeId, table: &[u32], cases: &[Case]) {
+fn switch_among(graph: &mut Graph, switch: NodeId, index: NodeId, table: &[u32], cases: &[Case]) {
     if let [only] = cases {
         return graph.hand_over(only.begin, graph.cursor());
     }
@@ -107,6 +113,7 @@ fn switch_among(graph: &mut Graph, index: NodeId, table: &[u32], cases: &[Case])
     let table = graph.add_cases(table.iter().map(|number| renumber(number) as u32).collect());
     let begins = graph.split(Op::Switch(table), index, cases.iter().map(|_| Probability::UNKNOWN));
     graph.set_weights(graph.cursor(), &cases.iter().map(|case| case.weight).collect::<Vec<_>>());
+    graph.credit_like(switch);
     for (case, begin) in cases.iter().zip(begins) {
         graph.hand_over(case.begin, begin);
     }

@@ -3,6 +3,8 @@
 use sealift_ir::Module;
 use sealift_ir::hints::{Hint, HintKind};
 
+use crate::Reason;
+
 /// Speculating costs a second body, which a function must earn with this share of all branches.
 const MIN_SHARE: f64 = 1.0 / 2000.0;
 
@@ -61,13 +63,13 @@ impl Profile {
     }
 
     /// Whether the function's own body is worth guards.
-    pub fn favours_speculation(&self, function: u32) -> bool {
+    pub fn favours_speculation(&self, function: u32) -> Result<(), Reason> {
         let Totals { calls, branches, peak_frequency } = self.functions[function as usize];
         match calls {
-            Some(calls) => {
-                branches >= MIN_SHARE * self.branches && branches >= MIN_WORK_PER_CALL * calls
-            }
-            None => peak_frequency >= MIN_WORK_PER_CALL,
+            Some(_) if branches < MIN_SHARE * self.branches => Err(Reason::ColdFunction),
+            Some(calls) if branches >= MIN_WORK_PER_CALL * calls => Ok(()),
+            None if peak_frequency >= MIN_WORK_PER_CALL => Ok(()),
+            _ => Err(Reason::ShortFunction),
         }
     }
 }

@@ -11,8 +11,8 @@
 use sealift_ir::hints::Frequency;
 use sealift_ir::{BlockId, BlockMap, Cfg, Frequencies, Graph, Kind, NodeId, Op, Type, When};
 
-use crate::canonicalize::apply_decisions;
 use crate::pipeline::Subject;
+use crate::{Reason, Verdict};
 
 /// A path that a branch did not take in fewer tries than this may well be taken in another run.
 const MIN_EXECUTIONS: f64 = 100.0;
@@ -35,37 +35,45 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let mut decisions = Vec::new();
     let mut budget = MIN_STORED_VALUES + graph.node_count() / 2;
     for &block in cfg.order().iter().filter(|&&block| !unseen[block]) {
-        let executions = subject.optimizer.profile.executions(subject.function, frequencies[block]);
-        let is_trusted = executions.is_none_or(|count| count >= MIN_EXECUTIONS);
         let arms = cfg.successors(block).iter().copied().filter(|&arm| unseen[arm]);
-        let split = cfg.last(block);
-        if !is_trusted || arms.clone().count() == cfg.successors(block).len() {
+        let begins: Vec<_> = arms.clone().map(|arm| cfg.first(arm)).collect();
+        if begins.is_empty() || begins.len() == cfg.successors(block).len() {
             continue;
         }
-        let burden = arms.clone().fold(0_u32, |sum, arm| sum.saturating_add(burdens[arm]));
+        let executions = subject.optimizer.profile.executions(subject.function, frequencies[block]);
+        let burden = arms.fold(0_u32, |sum, arm| sum.saturating_add(burdens[arm]));
         let mut exit_state = |graph: &Graph, checkpoint| {
-            let state = checkpoint_state(graph, checkpoint)?;
-            let stored = Some(graph.inputs(state).len()).filter(|&it| it < burden as usize)?;
-            budget = budget.checked_sub(stored)?;
-            Some(state)
+            if let Some(count) = executions.filter(|&count| count < MIN_EXECUTIONS) {
+                return Err(Reason::FewExecutions(count.round() as u32));
+            }
+            let state = checkpoint_state(graph, checkpoint).ok_or(Reason::NotResumable)?;
+            let stored = Some(graph.inputs(state).len()).filter(|&it| it < burden as usize);
+            let left = budget.checked_sub(stored.ok_or(Reason::SmallPath)?);
+            budget = left.ok_or(Reason::TooManyExits)?;
+            Ok(state)
         };
-        let begins: Vec<_> = arms.clone().map(|arm| cfg.first(arm)).collect();
-        match (graph.op(split), &begins[..]) {
-            (Op::If, &[begin]) => {
-                if let Some(state) = exit_state(graph, graph.next(begin)) {
-                    decisions.push((split, guard_against(graph, split, begin, state)));
-                }
-            }
-            (Op::Switch(_), [_, ..]) => {
-                if let Some(state) = exit_state(graph, graph.previous(split)) {
-                    leave_from(graph, &begins, state);
-                }
-            }
-            _ => {}
+        let split = cfg.last(block);
+        let outcome = match graph.op(split) {
+            Op::If => exit_state(graph, graph.next(begins[0])).map(|state| {
+                decisions.push((split, guard_against(graph, split, begins[0], state)));
+            }),
+            _ => exit_state(graph, graph.previous(split))
+                .map(|state| leave_from(graph, &begins, state)),
+        };
+        subject.remark(
+            graph,
+            split,
+            outcome.err().map_or(Verdict::Speculated, Verdict::NotSpeculated),
+        );
+        graph.credit_like(split);
+    }
+    decisions.into_iter().for_each(|(split, taken)| graph.decide(split, taken));
+    graph.remove_unreachable();
+    for &block in cfg.order().iter().filter(|&&block| subject.is_explained() && unseen[block]) {
+        if graph.is_deleted(cfg.first(block)) {
+            subject.remark(graph, cfg.first(block), Verdict::BlockPruned);
         }
     }
-    apply_decisions(graph, &decisions);
-    graph.remove_unreachable();
     if subject.optimizer.options.failing_guards.is_some() {
         add_failing_guards(graph);
     }
@@ -141,5 +149,6 @@ fn add_failing_guards(graph: &mut Graph) {
         graph.move_after(checkpoint);
         let guard = graph.append(Op::FailingGuard, Type::Void, &[]);
         graph.set_state(guard, When::Before, graph.state(checkpoint, When::Before));
+        graph.credit_like(checkpoint);
     }
 }

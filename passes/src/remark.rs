@@ -1,35 +1,69 @@
-//! What a pass decided about one instruction.
+//! How passes note their decisions. Unless the module is being explained, nothing is noted.
 
-use sealift_ir::{Graph, NodeId, Place};
+use sealift_ir::{Frequencies, Graph, NodeId, NodeMap, Place};
 
+use crate::Verdict;
 use crate::pipeline::Subject;
 
 /// One decision of a pass.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Remark {
-    /// The call, loop or branch.
+    /// The call, loop, branch or block.
     pub place: Place,
-    /// How often it runs in each call of the function that is compiled.
-    pub frequency: f64,
+    /// For a call or a loop, how often it runs in each call of the function that is compiled.
+    pub frequency: Option<f64>,
     /// What was decided.
     pub verdict: Verdict,
 }
 
-/// What was done, or why it was not.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
-    /// A side of a branch was moved out of line.
-    Deferred,
-}
-
 impl Subject<'_> {
-    /// Notes a decision about `node`, if the module is being explained.
+    /// Whether remarks are kept.
+    pub fn is_explained(self) -> bool {
+        self.remarks.is_some()
+    }
+
+    /// Notes a decision about a branch or a block.
     #[inline]
-    pub fn remark(self, graph: &Graph, node: NodeId, frequency: f64, verdict: Verdict) {
+    pub fn remark(self, graph: &Graph, node: NodeId, verdict: Verdict) {
+        self.note(graph, node, None, verdict);
+    }
+
+    /// Notes a decision about a call or a loop that runs `frequency` times per call.
+    #[inline]
+    pub fn remark_hot(self, graph: &Graph, node: NodeId, frequency: f64, verdict: Verdict) {
+        self.note(graph, node, Some(frequency), verdict);
+    }
+
+    #[inline]
+    fn note(self, graph: &Graph, node: NodeId, frequency: Option<f64>, verdict: Verdict) {
         if let Some(remarks) = self.remarks
             && let Some(place) = graph.place(node)
         {
             remarks.borrow_mut().push(Remark { place, frequency, verdict });
         }
+    }
+
+    /// Takes over the remarks about a callee that is inlined at `call`.
+    pub fn adopt(self, graph: &Graph, call: NodeId, frequency: f64, inlined: &[Remark]) {
+        let Some(remarks) = self.remarks else { return };
+        let site = graph.place(call).unwrap_or_default();
+        remarks.borrow_mut().extend(inlined.iter().map(|remark| Remark {
+            place: Place { frames: [&site.frames[..], &remark.place.frames].concat() },
+            frequency: remark.frequency.map(|own| own * frequency),
+            verdict: remark.verdict,
+        }));
+    }
+
+    /// The frequency of each fixed node, for a pass that needs them only for its remarks.
+    pub fn frequencies_for_remarks(self, graph: &Graph) -> NodeMap<f64> {
+        let mut per_call = NodeMap::new();
+        if self.is_explained() {
+            let cfg = graph.cfg();
+            let frequencies = Frequencies::new(graph, &cfg);
+            for &block in cfg.order() {
+                graph.chain(cfg.first(block)).for_each(|node| per_call[node] = frequencies[block]);
+            }
+        }
+        per_call
     }
 }

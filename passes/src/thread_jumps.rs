@@ -12,6 +12,7 @@
 
 use sealift_ir::{BlockId, Cfg, Frequencies, Graph, NodeId, Op, Plan, Schedule, Stamp};
 
+use crate::Verdict;
 use crate::pipeline::Subject;
 
 /// The most code that is copied for one skipped split, which costs about as much if mispredicted.
@@ -31,7 +32,7 @@ struct Thread {
     successor: usize,
 }
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     for _ in 0..MAX_ROUNDS {
         let cfg = graph.cfg();
         let mut threads: Vec<_> =
@@ -53,6 +54,7 @@ pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
                 let copy = plan.duplicate_decided(merge, cfg.successors(merge)[successor]);
                 plan.redirect(from, merge, copy);
             }
+            subject.remark(graph, cfg.last(group[0].merge), Verdict::Threaded);
             reweigh(graph, &cfg, &frequencies, group);
         }
         graph.reshape(&schedule, &plan);

@@ -320,7 +320,15 @@ impl Copier<'_> {
         let arms: SmallVec<[_; 2]> =
             source.successors(split).iter().zip(targets).map(arm).collect();
         let input = self.value(source.inputs(split)[0]);
-        for (begin, arm) in self.assembler.split(op, input, source.hint(split), &arms) {
+        let sides = self.assembler.split(op, input, source.hint(split), &arms);
+        if source.tracks_sources() && sides.len() == arms.len() {
+            self.credit(split);
+            for (&(copy, _), &begin) in sides.iter().zip(source.successors(split)) {
+                let id = source.source(begin).map(|id| self.first_position + id.index());
+                self.assembler.graph.recredit(copy, |_| id.map(PositionId::new));
+            }
+        }
+        for (begin, arm) in sides {
             self.assembler.graph.move_after(begin);
             self.assembler.jump(arm.target);
         }

@@ -122,6 +122,7 @@ impl Graph {
     pub fn hand_over(&mut self, old: NodeId, new: NodeId) {
         self.link(new, self.nodes[old].next.unwrap());
         self.set_hint(new, self.hint(old));
+        self.recredit(new, |graph| graph.source(old));
         self.nodes[old].previous = new.into();
         self.delete(old);
     }

@@ -57,6 +57,14 @@ impl Graph {
         }
     }
 
+    /// Gives another source to a node that was credited.
+    #[inline]
+    pub fn recredit(&mut self, node: NodeId, source: impl FnOnce(&mut Self) -> Option<PositionId>) {
+        if self.tracks_sources() {
+            self.sources.get_or_insert_default()[node.index()] = source(self).into();
+        }
+    }
+
     /// [Credits](Self::credit) the new nodes to the source of `node`.
     #[inline]
     pub fn credit_like(&mut self, node: NodeId) {

@@ -111,6 +111,12 @@ impl Code {
         BlockId::from_u32(point.block.max(Self::FIRST_BLOCK))
     }
 
+    /// The offset in the module at which a block starts. The entry block starts with the body.
+    pub fn start_of(&self, block: BlockId) -> u32 {
+        let (body, block) = (self.blocks[BlockId::ENTRY].preceding_offset, &self.blocks[block]);
+        block.start.map_or(block.preceding_offset, |start| body + start)
+    }
+
     /// The type of a variable that is live at the start of a block.
     pub fn type_at(&self, block: BlockId, variable: Variable) -> Type {
         let slot = || self.blocks[block].stack[variable as usize - self.locals.len()];

@@ -141,14 +141,13 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     fn build(mut self) {
         let code = self.code;
-        let body = code.blocks[BlockId::ENTRY].preceding_offset;
         while let Some(id) = self.assembler.next_block(|header| code.blocks[header].hint) {
             let block = &code.blocks[id];
             let switches = matches!(&block.exit, Exit::Split(split) if split.cases.is_some());
             if switches || !self.flow.latches(id).is_empty() {
                 self.checkpoint(id);
             }
-            self.credit(block.start.map_or(block.preceding_offset, |start| body + start));
+            self.credit(code.start_of(id));
             for instruction in &code.instructions[block.instructions.clone()] {
                 match instruction {
                     &Instruction::Move { to, from } => {
@@ -162,10 +161,7 @@ impl Lifter<'_> {
             }
             match &block.exit {
                 &Exit::Jump(target) => self.assembler.jump(target),
-                Exit::Split(split) => {
-                    self.split(split, !block.tests_call && !block.dispatches);
-                    self.credit(body + split.offset);
-                }
+                Exit::Split(split) => self.split(split, !block.tests_call && !block.dispatches),
                 Exit::Leave(operation) => {
                     self.operation(operation, id);
                     self.credit(operation.offset);
@@ -233,7 +229,19 @@ impl Lifter<'_> {
             arm.hint = self.arm_hint(arm);
         }
         let input = self.assembler.get(split.input);
-        for (begin, arm) in self.assembler.split(op, input, split.hint, &arms) {
+        let sides = self.assembler.split(op, input, split.hint, &arms);
+        if self.assembler.graph.tracks_sources() && sides.len() == arms.len() {
+            self.credit(self.code.start_of(BlockId::ENTRY) + split.offset);
+            // A side stands for its target block, unless other edges lead there too.
+            for &(begin, arm) in
+                sides.iter().filter(|it| self.flow.predecessors(it.1.target).len() == 1)
+            {
+                let (function, offset) = (self.function, self.code.start_of(arm.target));
+                let position = Position { function, offset, caller: None };
+                self.assembler.graph.recredit(begin, |graph| Some(graph.add_position(position)));
+            }
+        }
+        for (begin, arm) in sides {
             self.assembler.graph.move_after(begin);
             let is_unseen = op == Op::If && arm.hint.is_some_and(Frequency::is_never_seen);
             if is_resumable && (is_unseen || self.checkpoints == Checkpoints::Everywhere) {

@@ -12,19 +12,17 @@ mod bulk;
 mod division;
 pub(crate) mod objects;
 
-use sealift_ir::{
-    Access, Class, Graph, IndirectCall, Module, NodeId, Nodes, Op, Traits, Type, When,
-};
+use sealift_ir::{Access, Class, Graph, IndirectCall, NodeId, Nodes, Op, Traits, Type, When};
 
+use crate::Verdict;
 use crate::pipeline::Subject;
 
 /// A round carries facts forward, and the next one around loops. Few programs gain from more.
 const MAX_ROUNDS: usize = 4;
 
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
-    let module = subject.optimizer.module;
     for _ in 0..MAX_ROUNDS {
-        let mut round = Round { graph, module, decisions: Vec::new(), changed: false };
+        let mut round = Round { graph, subject, decisions: Vec::new(), changed: false };
         round.run();
         if !round.changed {
             break;
@@ -32,9 +30,14 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     }
 }
 
-/// Replaces each split by the given successor, and deletes what that makes unreachable.
-pub(crate) fn apply_decisions(graph: &mut Graph, decisions: &[(NodeId, NodeId)]) {
+/// Replaces each split by the successor that it is known to take, and deletes what that makes unreachable.
+pub(crate) fn apply_decisions(
+    graph: &mut Graph,
+    subject: Subject<'_>,
+    decisions: &[(NodeId, NodeId)],
+) {
     for &(split, taken) in decisions {
+        subject.remark(graph, split, Verdict::Decided);
         graph.decide(split, taken);
     }
     if !decisions.is_empty() {
@@ -44,7 +47,7 @@ pub(crate) fn apply_decisions(graph: &mut Graph, decisions: &[(NodeId, NodeId)])
 
 struct Round<'a> {
     graph: &'a mut Graph,
-    module: &'a Module,
+    subject: Subject<'a>,
     decisions: Vec<(NodeId, NodeId)>,
     /// Whether another round could find more.
     changed: bool,
@@ -60,11 +63,12 @@ impl Round<'_> {
                 if self.graph.class(node).traits.contains(Traits::SIMPLIFIABLE) {
                     self.graph.refresh(node);
                     self.simplify(node, !cfg.latches(block).is_empty());
+                    self.graph.credit_like(node);
                 }
             }
         }
         self.changed |= !self.decisions.is_empty();
-        apply_decisions(self.graph, &self.decisions);
+        apply_decisions(self.graph, self.subject, &self.decisions);
         self.graph.settle();
     }
 
@@ -88,7 +92,7 @@ impl Round<'_> {
             Op::Load(access) | Op::Store(access) => fold_offset(graph, node, access),
             Op::MemoryCopy(..) | Op::MemoryFill(_) => bulk::simplify(graph, node),
             Op::FieldGet(_) | Op::ArrayLength => {
-                self.changed |= objects::simplify(graph, self.module, node)
+                self.changed |= objects::simplify(graph, self.subject.optimizer.module, node)
             }
             Op::CallIndirect(call) => self.call_known_slot(node, call),
             _ => {}
@@ -115,22 +119,23 @@ impl Round<'_> {
     }
 
     fn call_known_slot(&mut self, node: NodeId, call: IndirectCall) {
-        let graph = &mut *self.graph;
+        let (graph, module) = (&mut *self.graph, self.subject.optimizer.module);
         let mut arguments = Nodes::from_slice(graph.inputs(node));
         let slot = arguments.pop().expect("the slot follows the arguments");
         let callee = match (call.table, graph.op(slot)) {
             (None, Op::FunctionRef(function)) => Some(function),
             (Some(table), Op::Const(slot)) => {
-                let entries = self.module.constant_table(table).unwrap_or_default();
+                let entries = module.constant_table(table).unwrap_or_default();
                 entries.get(slot as u32 as usize).copied().flatten()
             }
             _ => None,
         };
         let fits = |&callee: &u32| {
-            let type_index = self.module.functions[callee as usize].type_index;
-            self.module.is_subtype(type_index, Class::Defined(call.type_index))
+            let type_index = module.functions[callee as usize].type_index;
+            module.is_subtype(type_index, Class::Defined(call.type_index))
         };
         let Some(callee) = callee.filter(fits) else { return };
+        self.subject.remark(graph, node, Verdict::Resolved { callee });
         graph.move_before(node);
         let direct = append_like(graph, node, Op::Call(callee), Type::Void, &arguments);
         graph.set_state(direct, When::After, graph.state(node, When::After));

@@ -61,7 +61,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         }
     }
     passed_checks.into_iter().for_each(|check| graph.remove(check));
-    apply_decisions(graph, &decisions);
+    apply_decisions(graph, subject, &decisions);
 }
 
 /// The ways in which two integers can compare, one bit each: equal, or else less or greater as

@@ -3,6 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use sealift_ir::{BlockId, Cfg, Graph, LoopId, NodeId, Op, Role, values_needed};
 
+use crate::Reason;
+
 /// An innermost loop with one entry.
 pub(super) struct SimpleLoop {
     pub id: LoopId,
@@ -20,21 +22,27 @@ pub(super) struct SimpleLoop {
 const MAX_VALUES: usize = 2000;
 
 impl SimpleLoop {
-    /// The graph's simple loops that have at most `max_fixed` fixed nodes and call nothing.
-    pub fn all(graph: &Graph, cfg: &Cfg, max_fixed: usize) -> Vec<Self> {
-        cfg.loops().ids().filter_map(|id| Self::new(graph, cfg, id, max_fixed)).collect()
+    /// Each loop's header, and the loop if it is simple, has at most `max_fixed` fixed nodes and
+    /// calls nothing.
+    pub fn all(graph: &Graph, cfg: &Cfg, max_fixed: usize) -> Vec<(BlockId, Result<Self, Reason>)> {
+        let loops = cfg.loops();
+        loops.ids().map(|id| (loops[id].header, Self::new(graph, cfg, id, max_fixed))).collect()
     }
 
-    fn new(graph: &Graph, cfg: &Cfg, id: LoopId, max_fixed: usize) -> Option<Self> {
+    fn new(graph: &Graph, cfg: &Cfg, id: LoopId, max_fixed: usize) -> Result<Self, Reason> {
         let (header, blocks) = (cfg.loops()[id].header, cfg.loops().blocks(id));
         let begin = cfg.first(header);
-        if cfg.loops()[id].height > 0 || graph.op(begin) != Op::LoopBegin {
-            return None;
+        if cfg.loops()[id].height > 0 {
+            return Err(Reason::OuterLoop);
+        } else if graph.op(begin) != Op::LoopBegin {
+            return Err(Reason::SeveralEntries);
         }
         let nodes = blocks.iter().flat_map(|&block| graph.chain(cfg.first(block)));
         let fixed: Vec<_> = nodes.take(max_fixed + 1).collect();
-        if fixed.len() > max_fixed || fixed.iter().any(|&node| graph.class(node).is_call()) {
-            return None;
+        if fixed.len() > max_fixed {
+            return Err(Reason::LargeBody);
+        } else if fixed.iter().any(|&node| graph.class(node).is_call()) {
+            return Err(Reason::Calls);
         }
         let pinned = fixed.iter().flat_map(|&node| graph.pinned(node));
         let defined = fixed.iter().chain(pinned).copied().collect();
@@ -45,8 +53,8 @@ impl SimpleLoop {
                 values_needed(graph, cfg, block, node, |value| pending.push(value));
             }
         }
-        this.find_varying(graph, pending)?;
-        Some(this)
+        this.find_varying(graph, pending).ok_or(Reason::LargeBody)?;
+        Ok(this)
     }
 
     fn find_varying(&mut self, graph: &Graph, mut pending: Vec<NodeId>) -> Option<()> {

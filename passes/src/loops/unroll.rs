@@ -18,8 +18,8 @@ use sealift_ir::{BlockId, Cfg, Frequencies, Graph, Kind, NodeId, Op, Plan, Proba
 use super::counted::CountedExit;
 use super::pointers::Pointer;
 use super::simple::SimpleLoop;
-use crate::dead_code;
 use crate::pipeline::Subject;
+use crate::{Reason, Verdict, dead_code};
 
 /// Once a body is this large, the loop's own instructions no longer show in its time.
 const UNROLLED_SIZE: u32 = 48;
@@ -64,9 +64,15 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     }
     let cfg = graph.cfg();
     let frequencies = Frequencies::new(graph, &cfg);
-    let loops = SimpleLoop::all(graph, &cfg, FORCED_SIZE as usize);
-    let unrollings: Vec<_> =
-        loops.iter().filter_map(|body| Unrolling::new(graph, &cfg, &frequencies, body)).collect();
+    let mut unrollings = Vec::new();
+    for (header, body) in SimpleLoop::all(graph, &cfg, FORCED_SIZE as usize) {
+        let verdict = match body.and_then(|body| Unrolling::new(graph, &cfg, &frequencies, &body)) {
+            Ok(unrolling) => Verdict::Unrolled { factor: unrollings.push_mut(unrolling).factor },
+            Err(reason) => Verdict::NotUnrolled(reason),
+        };
+        subject.remark_hot(graph, cfg.first(header), frequencies[header], verdict);
+        graph.credit_like(cfg.first(header));
+    }
     if unrollings.is_empty() {
         return;
     }
@@ -91,16 +97,18 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
 }
 
 /// How many copies of the body a round should have, if the loop is worth any.
-fn factor(graph: &Graph, frequencies: &Frequencies, body: &SimpleLoop) -> Option<u32> {
+fn factor(graph: &Graph, frequencies: &Frequencies, body: &SimpleLoop) -> Result<u32, Reason> {
     let fitting = |size: u32| size / body.size(graph).max(1);
     let rounds = (frequencies.iterations(body.header) / MIN_ROUNDS) as u32;
     let most = match graph.hint(body.begin) {
-        Some(Frequency::NeverOptimize) => 0,
+        Some(Frequency::NeverOptimize) => return Err(Reason::NeverOptimize),
         Some(Frequency::AlwaysOptimize) => fitting(FORCED_SIZE).min(FORCED_FACTOR),
-        _ if frequencies[body.header] < MIN_FREQUENCY || fitting(MAX_SIZE) == 0 => 0,
+        _ if fitting(MAX_SIZE) == 0 => 0,
+        _ if rounds == 0 => return Err(Reason::FewIterations),
+        _ if frequencies[body.header] < MIN_FREQUENCY => return Err(Reason::Cold),
         _ => fitting(UNROLLED_SIZE).max(1).min(rounds),
     };
-    Some(1 << most.min(MAX_FACTOR).checked_ilog2()?)
+    Ok(1 << most.min(MAX_FACTOR).checked_ilog2().ok_or(Reason::LargeBody)?)
 }
 
 impl Unrolling {
@@ -110,23 +118,26 @@ impl Unrolling {
         cfg: &Cfg,
         frequencies: &Frequencies,
         body: &SimpleLoop,
-    ) -> Option<Self> {
+    ) -> Result<Self, Reason> {
         let (begin, factor) = (body.begin, factor(graph, frequencies, body)?);
         let is_forced = graph.hint(begin) == Some(Frequency::AlwaysOptimize) && factor > 1;
         let Some(exit) = CountedExit::find(graph, cfg, body) else {
-            return is_forced.then_some(Self { begin, factor, counted: None });
+            return is_forced
+                .then_some(Self { begin, factor, counted: None })
+                .ok_or(Reason::NotCounted);
         };
         let mut pointers = Pointer::all(graph, body);
         pointers.retain(|pointer| pointer.saving(factor) >= MIN_POINTER_SAVING);
         let saving = pointers.iter().map(|pointer| pointer.saving(factor)).sum::<u32>()
             + TEST_SIZE * (factor - 1);
-        let pays = f64::from(saving) >= MIN_SAVING * f64::from(factor * body.size(graph))
-            && exit.most_passes as f64 >= MIN_ROUNDS * f64::from(factor);
-        (pays || is_forced).then(|| {
-            let iterations = frequencies.iterations(body.header);
-            let counted = Counted::insert(graph, begin, exit, pointers, factor, iterations);
-            Self { begin, factor, counted: Some(counted) }
-        })
+        if !is_forced && f64::from(saving) < MIN_SAVING * f64::from(factor * body.size(graph)) {
+            return Err(Reason::NoGain);
+        } else if !is_forced && (exit.most_passes as f64) < MIN_ROUNDS * f64::from(factor) {
+            return Err(Reason::FewIterations);
+        }
+        let iterations = frequencies.iterations(body.header);
+        let counted = Counted::insert(graph, begin, exit, pointers, factor, iterations);
+        Ok(Self { begin, factor, counted: Some(counted) })
     }
 
     /// Gives the instances of the body's blocks in each iteration of a round.

@@ -10,6 +10,7 @@ use super::reductions::Reduction;
 use super::streams::{Member, Place};
 use super::terms::{Term, TermId, Terms};
 use super::trace::Trace;
+use crate::Reason;
 use crate::loops::evolution::{Affine, Evolution};
 use crate::loops::linear::Linear;
 
@@ -42,16 +43,21 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    pub fn new(graph: &Graph, evolution: &mut Evolution<'_>, trace: &mut Trace) -> Option<Self> {
+    pub fn new(
+        graph: &Graph,
+        evolution: &mut Evolution<'_>,
+        trace: &mut Trace,
+    ) -> Result<Self, Reason> {
         if trace.streams.all.is_empty() {
-            return None;
+            return Err(Reason::NoStreams);
         }
         let phis = graph.pinned(evolution.body.begin);
         let (terms, translated) = Default::default();
         let mut reader = Reader { graph, evolution, trace, terms, translated };
-        let variables = phis.iter().map(|&phi| reader.variable(phi)).collect::<Option<_>>()?;
-        let stores = reader.stores()?;
-        Some(Self { terms: reader.terms, stores, variables })
+        let variables = phis.iter().map(|&phi| reader.variable(phi)).collect::<Option<_>>();
+        let variables = variables.ok_or(Reason::CarriedValue)?;
+        let stores = reader.stores().ok_or(Reason::UnevenStores)?;
+        Ok(Self { terms: reader.terms, stores, variables })
     }
 
     pub fn reductions(&self) -> impl Iterator<Item = &Reduction> {

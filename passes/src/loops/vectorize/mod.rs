@@ -40,6 +40,7 @@ use self::trace::Trace;
 use super::evolution::Evolution;
 use super::simple::SimpleLoop;
 use crate::pipeline::Subject;
+use crate::{Reason, Verdict};
 
 /// Limits on the scalar loop, which also bound the depth of every recursion in this pass.
 const MAX_FIXED: usize = 100;
@@ -78,41 +79,55 @@ struct Vectorization<'a> {
 }
 
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
-    // The checks before a vector loop count on 32-bit addresses and on pages of 64 KiB.
-    let memories = &subject.optimizer.module.memories;
-    if !graph.has(Kind::LoopBegin) || !memories.iter().all(|memory| memory.is_plain()) {
+    if !graph.has(Kind::LoopBegin) {
         return;
     }
     let cfg = graph.cfg();
     let loops = SimpleLoop::all(graph, &cfg, MAX_FIXED);
-    let mut chosen: Vec<_> =
-        loops.iter().filter_map(|body| Vectorization::new(graph, &cfg, body)).collect();
-    if chosen.is_empty() {
+    let mut plans = Vec::new();
+    for (header, body) in &loops {
+        let body = body.as_ref().map_err(|&reason| reason);
+        plans.push((*header, body.and_then(|body| Vectorization::new(graph, subject, &cfg, body))));
+    }
+    if !subject.is_explained() && plans.iter().all(|(_, plan)| plan.is_err()) {
         return;
     }
     let frequencies = Frequencies::new(graph, &cfg);
-    // A training run's loops may have been shorter than the real ones. Guessing wrong that way loses
-    // a multiple of the speed, and the other way only a check.
-    chosen.retain_mut(|it| {
-        it.fits_frequencies(graph, &frequencies)
-            || subject.is_profiled() && !it.kernel.only_copies()
-    });
-    for vectorization in &chosen {
-        emit::vector_loops(graph, vectorization);
+    for (header, plan) in plans {
+        let verdict = match plan.and_then(|plan| plan.if_hot(graph, subject, &frequencies)) {
+            Ok(plan) => {
+                emit::vector_loops(graph, &plan);
+                Verdict::Vectorized { elements: plan.recipe.elements }
+            }
+            Err(reason) => Verdict::NotVectorized(reason),
+        };
+        subject.remark_hot(graph, cfg.first(header), frequencies[header], verdict);
+        graph.credit_like(cfg.first(header));
     }
 }
 
 impl<'a> Vectorization<'a> {
-    fn new(graph: &mut Graph, cfg: &Cfg, body: &'a SimpleLoop) -> Option<Self> {
+    fn new(
+        graph: &mut Graph,
+        subject: Subject<'_>,
+        cfg: &Cfg,
+        body: &'a SimpleLoop,
+    ) -> Result<Self, Reason> {
         let hint = graph.hint(body.begin);
-        if hint == Some(Frequency::NeverOptimize) || body.varying.len() > MAX_VALUES {
-            return None;
+        if hint == Some(Frequency::NeverOptimize) {
+            return Err(Reason::NeverOptimize);
+        } else if !subject.optimizer.module.memories.iter().all(|memory| memory.is_plain()) {
+            // The checks before a vector loop count on 32-bit addresses and on pages of 64 KiB.
+            return Err(Reason::UnusualMemory);
+        } else if body.varying.len() > MAX_VALUES {
+            return Err(Reason::LargeBody);
         }
         let mut evolution = Evolution::new(body);
         let mut trace = Trace::new(graph, cfg, &mut evolution)?;
         let kernel = Kernel::new(graph, &mut evolution, &mut trace)?;
-        let recipe = lanes::recipe(&kernel, &trace.streams)?;
-        let hazards = Hazards::new(&trace.streams, &kernel, recipe.elements)?;
+        let recipe = lanes::recipe(&kernel, &trace.streams).ok_or(Reason::NoVectorForm)?;
+        let hazards =
+            Hazards::new(&trace.streams, &kernel, recipe.elements).ok_or(Reason::Overlap)?;
 
         let copies = trace.streams.copies;
         let round = (recipe.elements >> copies.trailing_zeros()).max(1);
@@ -120,15 +135,21 @@ impl<'a> Vectorization<'a> {
         let saving = f64::from(body.size(graph) * round) - VECTOR_WEIGHT * f64::from(round_size);
         let checks = trace.streams.all.len() + trace.steady_reads.len() + hazards.count();
         let is_small = round_size <= MAX_ROUND_SIZE && checks <= MAX_CHECKS;
-        if saving < 1.0 || !is_small && hint != Some(Frequency::AlwaysOptimize) {
-            return None;
+        if saving < 1.0 {
+            return Err(Reason::NoGain);
+        } else if !is_small && hint != Some(Frequency::AlwaysOptimize) {
+            return Err(Reason::TooManyChecks);
         }
         let entry_size = ENTRY_SIZE + CHECK_SIZE * checks as u32;
         let min_iterations = round * (f64::from(entry_size) / saving).ceil() as u32;
-        let most_iterations = trace.exits.iter().map(|exit| exit.most_passes).min()?;
+        let most_iterations = trace.exits.iter().map(|exit| exit.most_passes).min();
+        let most_iterations = most_iterations.ok_or(Reason::NotCounted)?;
+        if most_iterations < min_iterations.into() {
+            return Err(Reason::FewIterations);
+        }
         let unrolling = i64::from(UNROLLED_SIZE / round_size.max(1));
         let unrolling = unrolling.min(most_iterations / i64::from(2 * round));
-        (most_iterations >= min_iterations.into()).then(|| Self {
+        Ok(Self {
             body,
             trace,
             kernel,
@@ -141,19 +162,32 @@ impl<'a> Vectorization<'a> {
         })
     }
 
-    /// Whether the loop runs enough. Without a hint its iterations are only a guess.
-    fn fits_frequencies(&mut self, graph: &Graph, frequencies: &Frequencies) -> bool {
+    /// Keeps the plan if the loop runs enough. Without a hint its iterations are only a guess.
+    fn if_hot(
+        mut self,
+        graph: &Graph,
+        subject: Subject<'_>,
+        frequencies: &Frequencies,
+    ) -> Result<Self, Reason> {
         self.expected_iterations = frequencies.iterations(self.body.header);
-        let is_warm = frequencies[self.body.header] >= MIN_FREQUENCY;
+        let frequency = frequencies[self.body.header];
         match graph.hint(self.body.begin) {
-            Some(Frequency::AlwaysOptimize) => true,
+            Some(Frequency::AlwaysOptimize) => Ok(self),
+            // A training run's loops may have been shorter than the real ones. Guessing wrong that
+            // way loses a multiple of the speed, and the other way only a check.
+            _ if subject.is_profiled() && !self.kernel.only_copies() => Ok(self),
+            _ if frequency < MIN_FREQUENCY => Err(Reason::Cold),
             // Hints are rounded down to powers of two.
-            Some(_) => is_warm && 2.0 * self.expected_iterations > self.min_iterations.into(),
-            None if self.kernel.only_copies() => {
-                frequencies[self.body.header] >= MIN_COPY_FREQUENCY
-                    && self.trace.streams.all.iter().all(|stream| stream.bytes < 8)
+            Some(_) if 2.0 * self.expected_iterations <= self.min_iterations.into() => {
+                Err(Reason::FewIterations)
             }
-            None => is_warm,
+            None if self.kernel.only_copies() => {
+                let copies_words = self.trace.streams.all.iter().any(|stream| stream.bytes >= 8);
+                (frequency >= MIN_COPY_FREQUENCY && !copies_words)
+                    .then_some(self)
+                    .ok_or(Reason::OnlyCopies)
+            }
+            _ => Ok(self),
         }
     }
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use sealift_ir::{BlockId, Cfg, Graph, NodeId, Op, Role, Type};
 
 use super::streams::Streams;
+use crate::Reason;
 use crate::loops::counted::CountedExit;
 use crate::loops::evolution::Evolution;
 
@@ -25,21 +26,26 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub fn new(graph: &mut Graph, cfg: &Cfg, evolution: &mut Evolution<'_>) -> Option<Self> {
+    pub fn new(
+        graph: &mut Graph,
+        cfg: &Cfg,
+        evolution: &mut Evolution<'_>,
+    ) -> Result<Self, Reason> {
         let (mut this, header) = (Self::default(), evolution.body.header);
         let mut block = header;
         loop {
             this.add_block(graph, evolution, cfg.first(block), true)?;
             block = match *cfg.successors(block) {
-                [next] if next == header => return Some(this),
+                [next] if next == header => return Ok(this),
                 [a, b] if cfg.loops().is_exit(block, a) || cfg.loops().is_exit(block, b) => {
-                    let exit = CountedExit::at(graph, cfg, evolution, block)?;
+                    let exit = CountedExit::at(graph, cfg, evolution, block)
+                        .ok_or(Reason::UncountedExit)?;
                     let next = cfg.block_of(exit.stay);
                     this.exits.push(exit);
                     next
                 }
                 [_, _] => this.add_diamond(graph, cfg, evolution, block)?,
-                _ => return None,
+                _ => return Err(Reason::Branches),
             };
         }
     }
@@ -51,14 +57,14 @@ impl Trace {
         cfg: &Cfg,
         evolution: &mut Evolution<'_>,
         block: BlockId,
-    ) -> Option<BlockId> {
+    ) -> Result<BlockId, Reason> {
         let (split, sides) = (cfg.last(block), cfg.successors(block));
-        let &[merge] = cfg.successors(sides[0]) else { return None };
+        let &[merge] = cfg.successors(sides[0]) else { return Err(Reason::Branches) };
         if graph.op(split) != Op::If
             || cfg.successors(sides[1]) != [merge]
             || merge == evolution.body.header
         {
-            return None;
+            return Err(Reason::Branches);
         }
         for &side in sides {
             self.add_block(graph, evolution, cfg.first(side), false)?;
@@ -67,7 +73,7 @@ impl Trace {
         for ((phi, if_true), (_, if_false)) in moves {
             self.choices.insert(phi, [if_true, if_false, graph.inputs(split)[0]]);
         }
-        Some(merge)
+        Ok(merge)
     }
 
     /// Loads may run when the program would not have, since they are checked to be in bounds.
@@ -77,31 +83,34 @@ impl Trace {
         evolution: &mut Evolution<'_>,
         first: NodeId,
         always_runs: bool,
-    ) -> Option<()> {
+    ) -> Result<(), Reason> {
         for node in graph.chain(first).filter(|&node| graph.role(node) == Role::Fixed) {
             let (access, is_store) = match graph.op(node) {
                 Op::Checkpoint => continue,
                 Op::Count(counter) if always_runs => {
-                    self.counts.push((counter, graph.as_const(graph.inputs(node)[0])?));
+                    let step = graph.as_const(graph.inputs(node)[0]);
+                    self.counts
+                        .push((counter, step.ok_or(Reason::Scalar(graph.class(node).name))?));
                     continue;
                 }
                 Op::GlobalGet(_) if self.add_steady_read(graph, evolution, node) => continue,
                 Op::Load(access) => (access, false),
                 Op::Store(access) if always_runs => (access, true),
-                _ => return None,
+                Op::Store(_) => return Err(Reason::ConditionalStore),
+                _ => return Err(Reason::Scalar(graph.class(node).name)),
             };
             let address = graph.inputs(node)[0];
-            if *self.memory.get_or_insert(access.memory) != access.memory
-                || graph.ty(address) != Type::I32
-            {
-                return None;
+            if *self.memory.get_or_insert(access.memory) != access.memory {
+                return Err(Reason::SeveralMemories);
+            } else if graph.ty(address) != Type::I32 {
+                return Err(Reason::UnusualMemory);
             }
             if is_store || !self.add_steady_read(graph, evolution, node) {
-                let motion = evolution.affine(graph, address)?;
-                self.streams.add(node, access, is_store, address, motion)?;
+                let motion = evolution.affine(graph, address).ok_or(Reason::IrregularAddress)?;
+                self.streams.add(node, access, is_store, address, motion).ok_or(Reason::Strided)?;
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// Records a read if it is steady, and says whether it is.
