@@ -88,6 +88,39 @@ fn a_function_whose_guards_keep_failing_gives_up() {
     assert_eq!(program.resumed_frames(), resumed);
 }
 
+/// `run(n)` dispatches `n` times, after running `fetch`, and returns the word at address 0 and its
+/// own sum. One turn in 65,536 takes a case that was never seen.
+fn interpreter(fetch: &str) -> String {
+    format!(
+        r#"(module (memory 1)
+  (func $pages (result i32) (memory.grow (i32.const 0)))
+  (func (export "run") (param $n i32) (result i32) (local $sum i32)
+    (@metadata.code.instr_freq (freq 1000000))
+    loop $next
+      {fetch}
+      block $usual block $rare
+        (br_table $rare $usual $usual (i32.and (local.get $n) (i32.const 0xffff)))
+      end
+        (@metadata.code.instr_freq (freq 0))
+        (local.get $sum) (call $pages) (call $pages) (i32.mul) (local.set $sum (i32.add))
+      end
+      (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1))))
+    end
+    (i32.add (local.get $sum) (i32.load (i32.const 0)))))"#
+    )
+}
+
+#[test]
+fn an_unseen_case_resumes_once_and_repeats_no_write() {
+    let read = "(local.set $sum (i32.add (local.get $sum) (i32.load (i32.const 4))))";
+    let write = "(i32.store (i32.const 0) (i32.add (i32.load (i32.const 0)) (i32.const 1)))";
+    for (fetch, written) in [(read, 0), (write, 10 << 16)] {
+        let mut program = Program::new(&interpreter(fetch), 0);
+        assert_eq!(program.call("run", &[10 << 16]), written + 10);
+        assert_eq!(program.resumed_frames(), 10);
+    }
+}
+
 #[test]
 fn a_million_deoptimizations_do_not_grow_the_stack() {
     // With even one word left behind by each, this many would exhaust it.

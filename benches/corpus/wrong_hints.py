@@ -7,7 +7,8 @@ from them again. With each wrong profile the program must print the native
 build's checksum on `ref`, and on `train` while guards fail on purpose. The
 table gives the best run time on `ref` divided by that without a profile.
 Sealift notices that such counts cannot be true and ignores them; the columns
-marked * show what they would cost if it believed them.
+marked * show what they would cost if it believed them. The interpreters also
+get a true profile of other work, from a copy whose script is replaced.
 Needs `sealift` on PATH.
 """
 
@@ -27,6 +28,24 @@ BRANCH_COUNTS = re.compile(r"^( *\d+ (?:if|br_\w+) .*#\[counts\()([\d, ]+)", re.
 FAIL_GUARDS = "--fail-guards=97"
 BELIEVE = "--disable-pass=check-profile"
 
+PROGRAMS = Path(__file__).with_name("programs")
+# For each interpreter, how its script begins and what to run instead.
+OTHER_WORK = {
+    "lua": (
+        (PROGRAMS / "workload.lua").read_bytes(),
+        b"local s=0.5 for i=1,3000000 do s=s*0.999+math.sqrt(i) end return math.floor(s)",
+    ),
+    "quickjs": (
+        (PROGRAMS / "workload.js").read_bytes(),
+        b"(function(n){let s=0.5;for(let i=0;i<2000000;i++)s=s*0.999+Math.sqrt(i);return s|0})",
+    ),
+    "sqlite": (b"SELECT region, count", b"SELECT 1"),
+    "wren": (
+        (PROGRAMS / "workload.wren").read_bytes(),
+        b"class Workload {\nstatic run(n) { (1..2000000).reduce {|s, i| s*0.999+i.sqrt } }\n}",
+    ),
+}
+
 Distortion = Callable[[list[int], random.Random], list[int]]
 
 
@@ -43,7 +62,7 @@ def randomize(counts: list[int], generator: random.Random) -> list[int]:
 
 
 DISTORTIONS: dict[str, Distortion] = {"inverted": invert, "random": randomize}
-COLUMNS = [name + mark for mark in ("", "*") for name in DISTORTIONS]
+COLUMNS = [name + mark for mark in ("", "*") for name in DISTORTIONS] + ["other"]
 
 
 def write_distorted(profiled: Path, distortion: Distortion, out: Path) -> None:
@@ -63,6 +82,19 @@ def write_distorted(profiled: Path, distortion: Distortion, out: Path) -> None:
     timed(["sealift", "hints", "apply", profiled, hints, "-o", out])
     # Merging derives the standard hints from the counts; the compiler ignores counts that disagree.
     timed(["sealift", "hints", "merge", out, "-o", out])
+
+
+def write_trained_on_other_work(wasm: Path, out: Path) -> None:
+    """The script keeps its length, so that the code stays the same and the hints fit it."""
+    script, other = OTHER_WORK[wasm.stem]
+    module = wasm.read_bytes()
+    start = module.index(script)
+    end = module.index(b"\0", start)
+    out.write_bytes(module[:start] + other.ljust(end - start) + module[end:])
+    timed(["sealift", "profile", "-o", out, out, "train"])
+    hints = out.with_suffix(".hints")
+    hints.write_text(timed(["sealift", "hints", "show", out]).stdout, encoding="utf-8")
+    timed(["sealift", "hints", "apply", wasm, hints, "-o", out])
 
 
 def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
@@ -87,6 +119,10 @@ def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
         done = subprocess.run(command, capture_output=True, text=True, check=True)
         if done.stdout != expected["train"] or not re.match(r"[1-9]\d* frames", done.stderr):
             sys.exit(f"{wasm.stem}, {name}, {FAIL_GUARDS}: {done.stdout!r}, {done.stderr!r}")
+    if wasm.stem in OTHER_WORK:
+        other = scratch / f"{wasm.stem}.other.wasm"
+        write_trained_on_other_work(wasm, other)
+        modules["other"] = [other]
     executables = {name: scratch / f"{wasm.stem}.{name}" for name in modules}
     for name, arguments in modules.items():
         timed(["sealift", "compile", *arguments, "-o", executables[name]])
@@ -94,7 +130,7 @@ def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
     for _ in range(runs):
         for name, executable in executables.items():
             best[name] = min(best[name], run(name, [executable], "ref"))
-    return {name: best[name] / best["plain"] for name in COLUMNS}
+    return {name: best[name] / best["plain"] for name in COLUMNS if name in best}
 
 
 def print_row(label: str, cells: list[str]) -> None:
@@ -124,7 +160,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(measure(folder / f"{name}.wasm", options.runs, Path(scratch)))
         print_row(name, [f"{ratio:.2f}" for ratio in rows[-1].values()])
-    means = (geometric_mean(row[name] for row in rows) for name in COLUMNS)
+    means = (geometric_mean(row[name] for row in rows) for name in COLUMNS[:-1])
     print_row("geometric mean", [f"{mean:.2f}" for mean in means])
 
 

@@ -11,7 +11,7 @@ use sealift_ir::{
     Body, FrameLayout, Graph, Kind, NodeId, Nodes, Op, Probability, Relation, ResumePoint, Type,
     When,
 };
-use sealift_runtime::abi::ContextLayout;
+use sealift_runtime::abi::{ContextLayout, GAVE_UP, JUST_RESUMED};
 
 use crate::Environment;
 
@@ -76,11 +76,7 @@ impl Expander<'_> {
                     self.graph.credit_like(node);
                     continue;
                 }
-                Op::Reenter => {
-                    let gave_up = self.gave_up(function);
-                    let speculates = self.graph.negate(gave_up);
-                    self.leave_if(speculates, state, Body::Reentry);
-                }
+                Op::Reenter => self.offer_reentry(function, state),
                 Op::FailingGuard => {
                     let is_due = self.count_toward_failure();
                     self.leave_if(is_due, state, Body::Generic);
@@ -109,6 +105,25 @@ impl Expander<'_> {
         self.graph.continue_at(rest);
     }
 
+    /// Only a function that gave up stays in its generic loop, so that is the path to keep short.
+    fn offer_reentry(&mut self, function: u32, state: NodeId) {
+        let (merge, gave_up) = (self.graph.add_merge(Op::Merge), self.gave_up(function));
+        let [stay, speculating] = self.graph.branch(gave_up, Probability::ALWAYS);
+        self.graph.move_after(stay);
+        self.graph.jump(merge, &[]);
+
+        self.graph.defer(speculating);
+        self.graph.move_after(speculating);
+        let just_resumed = self.speculation_bit(function, JUST_RESUMED);
+        let has_progressed = self.graph.negate(just_resumed);
+        self.leave_if(has_progressed, state, Body::Reentry);
+        let (context, cleared) = (self.context(), self.graph.constant(Type::I32, 0));
+        let field = self.environment.layout.speculation(function);
+        self.graph.append(Op::WriteField(field), Type::Void, &[context, cleared]);
+        self.graph.jump(merge, &[]);
+        self.graph.move_after(merge);
+    }
+
     fn context(&mut self) -> NodeId {
         self.graph.value(Op::Context, Type::I64, &[])
     }
@@ -117,9 +132,13 @@ impl Expander<'_> {
         if self.failing_guards.is_some() {
             return self.graph.constant(Type::I32, 0);
         }
-        let (context, flag) =
-            (self.context(), self.environment.layout.gave_up_speculating(function));
-        self.graph.append(Op::ReadField(flag), Type::I32, &[context])
+        self.speculation_bit(function, GAVE_UP)
+    }
+
+    fn speculation_bit(&mut self, function: u32, bit: u32) -> NodeId {
+        let (context, field) = (self.context(), self.environment.layout.speculation(function));
+        let bits = self.graph.append(Op::ReadField(field), Type::I32, &[context]);
+        self.graph.binary_const(Op::And, bits, bit.into())
     }
 
     /// Whether it is this `FailingGuard`'s turn to fail.

@@ -24,6 +24,9 @@ const REJOINING_CALL_SIZE: u32 = 100;
 /// again in the generic body, so without a limit the code could grow with the square of the function.
 const MIN_STORED_VALUES: usize = 1000;
 
+/// Fetching and decoding an instruction takes an interpreter far fewer nodes than this.
+const MAX_REPEATED_NODES: usize = 32;
+
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     if !graph.has(Kind::Checkpoint) {
         return;
@@ -57,7 +60,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
             Op::If => exit_state(graph, graph.next(begins[0])).map(|state| {
                 decisions.push((split, guard_against(graph, split, begins[0], state)));
             }),
-            _ => exit_state(graph, graph.previous(split))
+            _ => exit_state(graph, checkpoint_for(graph, split))
                 .map(|state| leave_from(graph, &begins, state)),
         };
         subject.remark(
@@ -82,6 +85,16 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
 /// The state of `node`, if it is a checkpoint.
 pub(crate) fn checkpoint_state(graph: &Graph, node: Option<NodeId>) -> Option<NodeId> {
     graph.state(node.filter(|&node| graph.op(node) == Op::Checkpoint)?, When::Before)
+}
+
+/// The checkpoint before a switch, or that of its loop's header if only reads lie between. One more
+/// way into an interpreter's dispatch would copy all of its variables on each turn of generic code.
+fn checkpoint_for(graph: &Graph, switch: NodeId) -> Option<NodeId> {
+    let before = std::iter::successors(graph.previous(switch), |&node| graph.previous(node));
+    let is_repeatable = |&node: &NodeId| graph.class(node).effects.writes.is_empty();
+    let repeatable = before.take(MAX_REPEATED_NODES).take_while(is_repeatable);
+    let header = repeatable.last().filter(|&first| graph.op(first) == Op::LoopBegin);
+    header.map_or(graph.previous(switch), |header| graph.next(header))
 }
 
 /// Adds a guard at the cursor that resumes at `state` if `fails` holds.

@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::LazyLock;
 use std::time::Instant;
 
-use crate::abi::{Builtin, CalleeCount};
+use crate::abi::{Builtin, CalleeCount, GAVE_UP, JUST_RESUMED};
 use crate::activation::Activation;
 use crate::heap::type_id_at;
 use crate::instance::InstanceState;
@@ -172,11 +172,10 @@ extern "C" fn count_callee(
 
 extern "C" fn note_failure(code: Running, function: u32) {
     let InstanceState { failures, context, .. } = code.instance();
-    if failures.note(function, Instant::now()) {
-        let flag: *mut u32 = context.field(context.layout.gave_up_speculating(function));
-        // SAFETY: the field is an aligned `u32`, and no reference to it is ever held.
-        unsafe { flag.write(1) };
-    }
+    let gave_up = if failures.note(function, Instant::now()) { GAVE_UP } else { 0 };
+    let bits: *mut u32 = context.field(context.layout.speculation(function));
+    // SAFETY: the field is an aligned `u32`, and no reference to it is ever held.
+    unsafe { *bits |= JUST_RESUMED | gave_up };
 }
 
 extern "C" fn throw(_: Running, tag: u32, _: usize, frame: usize) {

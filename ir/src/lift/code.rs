@@ -91,17 +91,6 @@ pub(super) struct Split {
     pub hint: Option<Frequency>,
 }
 
-impl Exit {
-    pub fn redirect(&mut self, old: BlockId, new: BlockId) {
-        let redirect = |target: &mut BlockId| *target = if *target == old { new } else { *target };
-        match self {
-            Self::Jump(target) => redirect(target),
-            Self::Split(split) => split.arms.iter_mut().for_each(|arm| redirect(&mut arm.target)),
-            Self::Leave(_) | Self::Unused => {}
-        }
-    }
-}
-
 impl Code {
     /// The block of the function's first instruction. The entry block has no Wasm code, and leads
     /// to it.

@@ -1,4 +1,4 @@
-//! Gives decoded code the entries and exits of a body that takes up stored frames.
+//! Gives decoded code the entries of a body that takes up stored frames.
 //!
 //! The entry block searches for the frame's id among the resume points. Each point has a block
 //! that loads the variables that are live there and jumps into the code, even into a loop.
@@ -7,9 +7,7 @@ use smallvec::smallvec;
 
 use super::code::{Block, Code, Exit, Instruction, Operation, Split};
 use crate::ssa::{Arm, Variable};
-use crate::{
-    BlockId, Flow, FrameLayout, Groups, Module, Op, Probability, Relation, ResumePoint, Type,
-};
+use crate::{BlockId, FrameLayout, Groups, Module, Op, Probability, Relation, ResumePoint, Type};
 
 pub(super) struct Entries<'a> {
     pub module: &'a Module,
@@ -27,19 +25,6 @@ impl Entries<'_> {
     pub fn resume_at(&mut self, points: &[ResumePoint], notes_failure: Option<u32>) {
         let search = self.search(points, notes_failure);
         self.code.blocks[BlockId::ENTRY].exit = Exit::Jump(search);
-    }
-
-    /// Makes each of the loops with these headers offer to hand its frame on, once per iteration.
-    /// Entering a loop makes no offer, so a frame that comes straight back still makes progress.
-    pub fn offer_reentry(&mut self, flow: &Flow, headers: &[ResumePoint]) {
-        for header in headers.iter().map(|point| BlockId::from_u32(point.block)) {
-            let first = self.code.instructions.len();
-            self.node(Op::Reenter, Type::Void, self.frame, 0, 0);
-            let offer = self.block(first, Exit::Jump(header));
-            for &latch in flow.latches(header) {
-                self.code.blocks[latch].exit.redirect(header, offer);
-            }
-        }
     }
 
     fn search(&mut self, points: &[ResumePoint], notes_failure: Option<u32>) -> BlockId {

@@ -57,7 +57,7 @@ pub struct LiftOptions<'a> {
     /// If there are any, the graph takes the address of a stored frame as its only parameter, and
     /// resumes at the one of these that the frame names. They are sorted.
     pub entries: &'a [ResumePoint],
-    /// The headers of the loops that get a `Reenter`. This needs `entries`.
+    /// The headers of the loops that get a `Reenter`, sorted. This needs `entries`.
     pub reentries: &'a [ResumePoint],
 }
 
@@ -91,7 +91,6 @@ pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
         code.variable_count = frame + 3;
         let parameter_count = declared.len() as u32;
         let mut entries = Entries { module, code: &mut code, parameter_count, live: &live, frame };
-        entries.offer_reentry(&flow, options.reentries);
         let is_generic = options.checkpoints == Checkpoints::Nowhere;
         entries.resume_at(options.entries, is_generic.then_some(function));
         flow = code.flow();
@@ -111,9 +110,8 @@ pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
     for (index, &(variable, _)) in parameters.iter().enumerate() {
         assembler.set(variable, assembler.graph.parameters()[index]);
     }
-    let checkpoints = options.checkpoints;
-    Lifter { module, function, code: &code, flow: &flow, checkpoints, live: &live, assembler }
-        .build();
+    let (LiftOptions { checkpoints, reentries, .. }, code, flow) = (options, &code, &flow);
+    Lifter { module, function, code, flow, checkpoints, reentries, live: &live, assembler }.build();
     graph
 }
 
@@ -133,6 +131,7 @@ struct Lifter<'a> {
     code: &'a Code,
     flow: &'a Flow,
     checkpoints: Checkpoints,
+    reentries: &'a [ResumePoint],
     /// The variables that are live at each decoded block's start, if there are to be frame states.
     live: &'a Groups<Variable>,
     assembler: Assembler<'a>,
@@ -148,6 +147,11 @@ impl Lifter<'_> {
                 self.checkpoint(id);
             }
             self.credit(code.start_of(id));
+            let start = ResumePoint { callee: None, block: id.as_u32() };
+            if self.reentries.binary_search(&start).is_ok() {
+                let reenter = self.assembler.graph.append(Op::Reenter, Type::Void, &[]);
+                self.attach_state(reenter, When::Before, id, Variable::MAX);
+            }
             for instruction in &code.instructions[block.instructions.clone()] {
                 match instruction {
                     &Instruction::Move { to, from } => {
@@ -200,9 +204,6 @@ impl Lifter<'_> {
         }
         if speculates && class.takes_state(When::After) && !is_tail_call {
             self.attach_state(node, When::After, self.flow.successors(block)[0], first);
-        }
-        if op == Op::Reenter {
-            self.attach_state(node, When::Before, self.flow.successors(block)[0], Variable::MAX);
         }
         if let Some(callee) = callee_type(self.module, op) {
             for (index, &ty) in (0..).zip(callee.results()) {

@@ -74,14 +74,15 @@ impl ContextLayout {
         self.table_extent(0) - ((self.tags - index) * size_of::<u32>() as u32) as i32
     }
 
-    /// A `u32` that is not zero once a function's guards have failed too often.
-    pub fn gave_up_speculating(&self, function: u32) -> i32 {
+    /// A `u32` that holds a function's [`GAVE_UP`](super::GAVE_UP) and
+    /// [`JUST_RESUMED`](super::JUST_RESUMED) bits.
+    pub fn speculation(&self, function: u32) -> i32 {
         self.tag(0) - ((self.functions - function) * size_of::<u32>() as u32) as i32
     }
 
     /// A function's [`FunctionRecord`]. It is filled in before any reference to it is made.
     pub fn function_record(&self, function: u32) -> i32 {
-        let end = self.gave_up_speculating(0) & -(POINTER as i32);
+        let end = self.speculation(0) & -(POINTER as i32);
         end - ((self.functions - function) * size_of::<FunctionRecord>() as u32) as i32
     }
 

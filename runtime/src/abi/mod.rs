@@ -72,6 +72,12 @@ pub const fn memory_reservation(address: AddressType) -> usize {
 /// far below its stack pointer, so the stack's guard region must be larger than this.
 pub const HOST_STACK_HEADROOM: usize = 256 << 10;
 
+/// Says that a function's guards have failed too often, so it stays in its generic body.
+pub const GAVE_UP: u32 = 1;
+/// Says that a frame of a function has resumed and has not reached a loop's header since. It lets
+/// the first one pass, since the guard that failed may stand right there.
+pub const JUST_RESUMED: u32 = 2;
+
 /// One Wasm value in memory, little-endian in the low bytes; the other bytes mean nothing. A
 /// reference is 64 bits and null is zero; a function reference points to a [`FunctionRecord`].
 pub type Slot = u128;
