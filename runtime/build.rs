@@ -1,9 +1,10 @@
-//! Tells the `sealift` package where these sources are, so that it can build the launcher.
+//! Takes the fingerprint of these sources, and tells the `sealift` package where they are, so that
+//! it can build the launcher.
 
-fn main() {
+fn main() -> std::io::Result<()> {
     println!(
         "cargo::metadata=manifest={}",
         std::env::var("CARGO_MANIFEST_PATH").expect("set by Cargo")
     );
-    println!("cargo::rerun-if-changed=build.rs");
+    sealift_fingerprint::export(&["src"])
 }

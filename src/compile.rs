@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use sealift_ir::Warning;
 use sealift_passes::pipeline::CHECK_PROFILE;
@@ -10,7 +11,7 @@ use sealift_runtime::artifact::Artifact;
 use sealift_runtime::{Module, command, wasi};
 use sealift_targets::{Compiled, Options, executable};
 
-use crate::{Error, text};
+use crate::{Error, precompiled, text};
 
 /// The runtime's binary, which the build script makes.
 const LAUNCHER: &[u8] = include_bytes!(env!("SEALIFT_LAUNCHER"));
@@ -20,6 +21,8 @@ const LAUNCHER: &[u8] = include_bytes!(env!("SEALIFT_LAUNCHER"));
 pub struct Compilation {
     /// Private, since [`Self::load`] is safe only for what the compiler made.
     artifact: Artifact,
+    pub(crate) wasm: Arc<Vec<u8>>,
+    pub(crate) options: Options,
     /// What the compiler ignored in the module.
     pub warnings: Vec<Warning>,
     /// The graphs that the options asked for.
@@ -48,6 +51,12 @@ pub fn read_module(path: impl AsRef<Path>) -> Result<sealift_ir::Module, Error> 
 }
 
 fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Error> {
+    if precompiled::is_precompiled(&source) {
+        return Err(Error::Precompiled {
+            path: path.map(Into::into),
+            defect: precompiled::Defect::NotAllowed,
+        });
+    }
     // A binary starts with a zero byte, which no text does. A broken one is known by its name.
     let extension = path.and_then(Path::extension).unwrap_or_default();
     let is_text =
@@ -74,7 +83,8 @@ impl Compilation {
         };
         let Compiled { artifact, journals } = sealift_targets::compile(&module, options)?;
         let dumps = journals.iter().map(|journal| journal.dump(&module)).collect();
-        Ok(Self { artifact, warnings: module.warnings.clone(), dumps })
+        let (wasm, options) = (module.shared_bytes(), options.clone());
+        Ok(Self { artifact, wasm, options, warnings: module.warnings.clone(), dumps })
     }
 
     /// The machine code and its description.

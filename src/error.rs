@@ -34,6 +34,14 @@ pub enum Error {
         /// What is wrong with it.
         error: ModuleError,
     },
+    /// A precompiled module is damaged, unfit for this machine or out of place.
+    #[error("{}{defect}", prefix(path))]
+    Precompiled {
+        /// Its file, if it came from one.
+        path: Option<PathBuf>,
+        /// What is wrong with it.
+        defect: crate::precompiled::Defect,
+    },
     /// The module is valid, but no code could be made for it.
     #[error(transparent)]
     Compile(#[from] CompileError),

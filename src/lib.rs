@@ -15,6 +15,7 @@
 //! ```
 
 pub mod hints;
+pub mod precompiled;
 pub mod profile;
 pub mod report;
 pub mod text;

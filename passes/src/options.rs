@@ -42,6 +42,11 @@ impl Options {
         Ok(())
     }
 
+    /// The passes that were turned off.
+    pub fn disabled(&self) -> &[&'static str] {
+        &self.disabled
+    }
+
     /// Whether the pass runs.
     pub fn is_enabled(&self, name: &str) -> bool {
         !self.disabled.contains(&name)

@@ -4,6 +4,7 @@ pub mod abi;
 pub mod artifact;
 pub mod command;
 pub mod standalone;
+pub mod stored;
 pub mod wasi;
 
 mod activation;

@@ -26,6 +26,8 @@ pub(crate) enum Code {
     Mapped(Mapping),
     /// A segment of the running executable.
     Static(&'static [u8]),
+    /// Part of a mapping whose rest holds the module's description.
+    Within(Mapping, std::ops::Range<usize>),
 }
 
 impl Code {
@@ -46,6 +48,10 @@ impl Code {
         match self {
             Self::Mapped(mapping) => mapping.bytes(),
             Self::Static(bytes) => *bytes,
+            Self::Within(mapping, range) => std::ptr::slice_from_raw_parts(
+                mapping.start().wrapping_add(range.start),
+                range.len(),
+            ),
         }
     }
 }

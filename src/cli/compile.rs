@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sealift::{Options, Target};
+use sealift::{Compilation, Options, Placement, Target};
 
 use super::Result;
 use super::compiler_options::CompilerOptions;
@@ -11,18 +11,22 @@ use super::grants::Grants;
 use super::output::Output;
 
 const EXECUTABLE_MODE: u32 = 0o777;
+const DATA_MODE: u32 = 0o666;
 
-/// Compile a WASI command to a standalone executable
+/// Compile a module to an executable, an object file or a precompiled module
 ///
-/// The executable passes all its arguments to the guest. The guest sees only the folders and
+/// An executable passes all its arguments to the guest. The guest sees only the folders and
 /// variables that are granted here; a relative folder is looked up when the executable starts.
 #[derive(clap::Args)]
 pub struct Compile {
     /// A .wasm or .wat file
     module: PathBuf,
-    /// Where to write the executable
+    /// Where to write the result
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// What to make
+    #[arg(long, value_name = "KIND", default_value = "exe", ignore_case = true)]
+    emit: Emit,
     /// The system to compile for: x86_64-unknown-linux-gnu or aarch64-unknown-linux-gnu
     #[arg(long, value_name = "TRIPLE", default_value_t)]
     target: Target,
@@ -32,14 +36,41 @@ pub struct Compile {
     compiler: CompilerOptions,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Emit {
+    /// A standalone executable of a WASI command
+    Exe,
+    /// A precompiled module, for `run --allow-precompiled` and the libraries
+    Module,
+}
+
 impl Compile {
     pub fn execute(self) -> Result<ExitCode> {
         let output = Output::new(&self.output, &self.module)?;
-        let compilation = self.compiler.compile_with(|options| {
-            sealift::compile_file(&self.module, &Options { target: self.target, ..options.clone() })
-        })?;
-        let executable = compilation.executable(&self.grants.config())?;
-        output.write(&executable, EXECUTABLE_MODE)?;
+        let config = self.grants.clone().config();
+        if self.emit != Emit::Exe && config != Default::default() {
+            return Err("only an executable keeps folders and variables; grant them when the \
+                        module is run"
+                .into());
+        }
+        match self.emit {
+            Emit::Exe => output.write(&self.compile()?.executable(&config)?, EXECUTABLE_MODE)?,
+            Emit::Module => output.write(&self.compile()?.precompiled(), DATA_MODE)?,
+        }
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn compile(&self) -> Result<Compilation> {
+        self.compiler.compile_with(|options| {
+            // Only an executable is sure to have a process to itself.
+            let placement = match self.emit {
+                Emit::Exe => options.placement,
+                Emit::Module => Placement::Relative,
+            };
+            sealift::compile_file(
+                &self.module,
+                &Options { placement, target: self.target, ..options.clone() },
+            )
+        })
     }
 }

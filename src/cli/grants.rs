@@ -8,7 +8,7 @@ use sealift::wasi::{Config, Preopen};
 
 type Pair = (OsString, OsString);
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "What the guest may see (each is repeatable)")]
 pub struct Grants {
     /// Let the guest use the folder HOST, under the name GUEST if given

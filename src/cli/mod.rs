@@ -5,6 +5,7 @@ mod compiler_options;
 mod grants;
 mod hints;
 mod output;
+mod precompiled;
 mod profile;
 mod run;
 mod values;

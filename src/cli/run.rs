@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use sealift::command::{self, Outcome};
+use sealift::precompiled::is_precompiled_file;
 use sealift::{Instance, Module, Store};
 
 use super::compiler_options::CompilerOptions;
@@ -24,6 +25,9 @@ pub struct Run {
     /// Call this export with ARGS instead of `_start`, and print its results
     #[arg(long, value_name = "NAME")]
     invoke: Option<String>,
+    /// Accept a MODULE from `compile --emit module`: native code, which you must trust
+    #[arg(long, conflicts_with = "CompilerOptions")]
+    allow_precompiled: bool,
     #[command(flatten)]
     grants: Grants,
     #[command(flatten)]
@@ -32,6 +36,10 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<ExitCode> {
+        if self.allow_precompiled && is_precompiled_file(self.module_path()) {
+            let module = super::precompiled::load(self.module_path())?;
+            return self.run(&module, |_, _| {});
+        }
         let module = self.compiler.compile(self.module_path())?.load()?;
         let fails_guards = self.compiler.fail_guards.is_some();
         self.run(&module, |store, instance| {

@@ -16,3 +16,6 @@ mod worklist;
 pub use compile::{Compiled, Options, compile};
 pub use cpu::{Cpu, UnknownCpu};
 pub use error::CompileError;
+
+/// Identifies the compiler: a hash of its sources, and Cranelift's version.
+pub const FINGERPRINT: [&str; 2] = [env!("SEALIFT_FINGERPRINT"), cranelift_codegen::VERSION];

@@ -12,6 +12,8 @@ mod types;
 mod uses;
 mod validate;
 
+use std::sync::Arc;
+
 pub use const_expr::{ConstExpr, ConstOp};
 pub use error::{ModuleError, Warning};
 pub use items::{
@@ -60,7 +62,7 @@ pub struct Module {
     pub warnings: Vec<Warning>,
     hierarchy: types::Hierarchy,
     counters: Option<CounterLayout>,
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
 }
 
 impl Module {
@@ -68,7 +70,7 @@ impl Module {
     pub fn parse(bytes: Vec<u8>) -> Result<Self, ModuleError> {
         let validate::Findings { uses, canonical_types } = validate::validate(&bytes)?;
         let mut module = sections::read(&bytes)?;
-        module.bytes = bytes;
+        module.bytes = Arc::new(bytes);
         module.hierarchy = types::Hierarchy::new(&module.types, &canonical_types);
         calls::analyze(&mut module, &uses);
         constants::find_constant_globals(&mut module, &uses);
@@ -101,6 +103,11 @@ impl Module {
     /// The binary that the module was read from. Its length fits a `u32`.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The same bytes, to be kept without a copy.
+    pub fn shared_bytes(&self) -> Arc<Vec<u8>> {
+        Arc::clone(&self.bytes)
     }
 
     /// A function's type.

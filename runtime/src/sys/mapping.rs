@@ -16,6 +16,7 @@ pub(crate) fn round_to_pages(bytes: usize) -> usize {
 /// What a page allows. None is both writable and executable.
 #[derive(Clone, Copy)]
 pub(crate) enum Access {
+    Read,
     ReadWrite,
     ReadExecute,
 }
@@ -77,6 +78,7 @@ impl Mapping {
     /// Sets what a range of pages allows.
     pub(crate) fn protect(&self, range: Range<usize>, access: Access) -> io::Result<()> {
         let protection = match access {
+            Access::Read => libc::PROT_READ,
             Access::ReadWrite => libc::PROT_READ | libc::PROT_WRITE,
             Access::ReadExecute => libc::PROT_READ | libc::PROT_EXEC,
         };
@@ -84,6 +86,17 @@ impl Mapping {
         match unsafe { libc::mprotect(self.address_of(&range), range.len(), protection) } {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
+        }
+    }
+
+    /// Puts a file in place of the whole mapping, for reading, with its pages faulted in.
+    pub(crate) fn show_file(&self, file: &std::fs::File) -> io::Result<()> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_FIXED | libc::MAP_POPULATE;
+        let (start, file) = (self.start.cast(), std::os::fd::AsRawFd::as_raw_fd(file));
+        // SAFETY: the pages belong to this mapping.
+        match unsafe { libc::mmap(start, self.length, libc::PROT_READ, flags, file, 0) } {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            _ => Ok(()),
         }
     }
 

@@ -1,0 +1,163 @@
+//! Precompiled modules: machine code in a file that is mapped instead of compiled.
+//!
+//! [`Compilation::precompiled`] makes one. It also holds the Wasm, so a release other than the one
+//! that made it compiles that again.
+//!
+//! ```
+//! use sealift::{Options, precompiled};
+//!
+//! let bytes = sealift::compile("(module)", &Options::default())?.precompiled();
+//! // SAFETY: Sealift has just made these bytes.
+//! let loaded = unsafe { precompiled::from_bytes(&bytes) }?;
+//! assert!(!loaded.recompiled);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod container;
+mod options;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use sealift_runtime::abi::Target;
+use sealift_runtime::stored::{self, Mapped};
+use sealift_runtime::{Module, Printable};
+
+use self::container::{Container, MAGIC, VERSION};
+use crate::{Compilation, Error};
+
+/// A precompiled module that is ready to be instantiated.
+#[derive(Debug)]
+pub struct Loaded {
+    /// The module.
+    pub module: Module,
+    /// Whether another release made the file, so that its Wasm had to be compiled again.
+    pub recompiled: bool,
+}
+
+/// Why a precompiled module was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Defect {
+    /// The bytes are something else.
+    #[error("this is not a precompiled module")]
+    OtherFormat,
+    /// The file ends early.
+    #[error("the precompiled module is truncated: it ends at byte {found} of {expected}")]
+    Truncated {
+        /// Its size.
+        found: usize,
+        /// The size that its header calls for, or that of the header.
+        expected: usize,
+    },
+    /// The file's format has a version that this release does not know.
+    #[error("the precompiled module has format version {0}; this release reads version {VERSION}")]
+    Version(u64),
+    /// The contents are not those that were written.
+    #[error("the precompiled module is damaged: it does not match its checksum")]
+    Altered,
+    /// The code is for another kind of machine.
+    #[error("the module was precompiled for {}, but this machine is {}", Printable(.0), Target::HOST)]
+    Target(String),
+    /// The file was given where Wasm is expected.
+    #[error(
+        "this is a precompiled module, whose native code is outside the sandbox; if you trust it, \
+         use `sealift run --allow-precompiled`"
+    )]
+    NotAllowed,
+    /// This machine cannot take the code.
+    #[error(transparent)]
+    Load(Box<sealift_runtime::Error>),
+}
+
+impl Compilation {
+    /// The bytes of a precompiled module, which [`from_file`] and [`from_bytes`] load.
+    pub fn precompiled(&self) -> Vec<u8> {
+        let container = Container {
+            abi: abi(),
+            target: self.options.target.triple().as_bytes(),
+            options: &options::write(&self.options).into_bytes(),
+            wasm: &self.wasm,
+            description: &stored::describe(self.artifact()),
+            code: &self.artifact().code,
+        };
+        container.write()
+    }
+}
+
+/// Whether `bytes` start as a precompiled module does.
+pub fn is_precompiled(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC)
+}
+
+/// Whether `path` names a regular file that starts as a precompiled module does.
+pub fn is_precompiled_file(path: impl AsRef<Path>) -> bool {
+    let mut start = [0; MAGIC.len()];
+    // A look into a pipe would take the bytes away from whoever reads it next.
+    path.as_ref().is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && is_precompiled(&start)
+}
+
+/// Maps a precompiled module.
+///
+/// # Safety
+///
+/// The file holds native code. Its checksum finds accidents, not forgeries, so it must come from a
+/// source that is trusted like a shared library's. It may be replaced or removed while the module
+/// exists, but not written to.
+pub unsafe fn from_file(path: impl AsRef<Path>) -> Result<Loaded, Error> {
+    let path = path.as_ref();
+    let map = |file: File| match file.metadata()?.is_file() {
+        // SAFETY: the caller promises that the file does not change.
+        true => unsafe { Mapped::file(&file) },
+        false => Err(io::Error::other("it is not a regular file")),
+    };
+    let mapped = File::open(path).and_then(map);
+    let mapped = mapped.map_err(|error| Error::Read { path: path.into(), error })?;
+    // SAFETY: the caller trusts the file.
+    unsafe { load(mapped, Some(path)) }
+}
+
+/// Loads a copy of a precompiled module.
+///
+/// # Safety
+///
+/// The bytes must be trusted, as for [`from_file`].
+pub unsafe fn from_bytes(bytes: &[u8]) -> Result<Loaded, Error> {
+    let mapped = Mapped::copy(bytes).map_err(|error| {
+        let error = sealift_runtime::Error::Allocation { what: "memory for code", error };
+        Error::Precompiled { path: None, defect: Defect::Load(error.into()) }
+    })?;
+    // SAFETY: the caller trusts the bytes.
+    unsafe { load(mapped, None) }
+}
+
+/// # Safety
+///
+/// If the contents match their checksum, Sealift must have written them.
+unsafe fn load(file: Mapped, path: Option<&Path>) -> Result<Loaded, Error> {
+    let refuse = |defect| Error::Precompiled { path: path.map(Into::into), defect };
+    let bytes = file.bytes();
+    let container = Container::read(bytes).map_err(refuse)?;
+    let target = String::from_utf8_lossy(&bytes[container.target]);
+    if target != Target::HOST.triple() {
+        return Err(refuse(Defect::Target(target.into())));
+    }
+    let recompiled = container.abi != abi();
+    let module = if recompiled {
+        let options = options::read(&bytes[container.options]).ok_or(refuse(Defect::Altered))?;
+        crate::compile(&bytes[container.wasm], &options)?.load()
+    } else {
+        // SAFETY: this very compiler wrote the artifact, for this kind of machine.
+        unsafe { file.load(container.description, container.code.start) }
+    };
+    Ok(Loaded { module: module.map_err(|error| refuse(Defect::Load(error.into())))?, recompiled })
+}
+
+/// Changes with the runtime, and also with the compiler, so that no fixed bug lives on in a file.
+fn abi() -> u64 {
+    let parts = (stored::FINGERPRINT, sealift_targets::FINGERPRINT);
+    twox_hash::XxHash3_64::oneshot(format!("{parts:?}").as_bytes())
+}
