@@ -44,7 +44,7 @@ const { run } = new WebAssembly.Instance(compiled).exports, began = performance.
 console.log(String(run()), (performance.now() - began) / 1000);
 """
 V8_ACCEPTS = 'WebAssembly.validate(require("fs").readFileSync(process.argv[1]))'
-RUNNER = str(Path(__file__).with_name("wasmtime") / "Cargo.toml")
+RUNNER = str(Path(__file__).parents[1] / "embedding" / "Cargo.toml")
 SEALIFT = ["sealift", "run", "--invoke", "run"]
 # V8 inlines by the counts of its baseline code, so it keeps its tiers.
 ENGINES = {
