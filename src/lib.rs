@@ -22,9 +22,11 @@ pub mod text;
 pub mod wast;
 
 mod compile;
+mod engine;
 mod error;
 
 pub use compile::{Compilation, compile, compile_file, parse_module, read_module};
+pub use engine::Engine;
 pub use error::Error;
 pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
@@ -34,8 +36,9 @@ pub use sealift_runtime::artifact::{
     ValueType,
 };
 pub use sealift_runtime::{
-    Caller, Error as RuntimeError, Extern, Frame, Function, Global, HeapOptions, HostError,
-    Instance, Linker, Memory, Module, Object, Printable, Reference, Store, Table, Tag, Trap, Value,
-    WasmBacktrace, command, wasi,
+    AsStore, Caller, Compiler, Error as RuntimeError, Exception, Extern, ExternRef, Frame,
+    Function, Global, HeapOptions, HostError, HostResults, Instance, InstancePre, IntoHostFunction,
+    Linker, Memory, Module, Object, Printable, Reference, Store, StoreCore, Table, Tag, Trap,
+    TypedFunction, Value, WasmBacktrace, WasmValue, WasmValues, command, wasi,
 };
 pub use sealift_targets::{CompileError, Cpu, Options, UnknownCpu};

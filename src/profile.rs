@@ -12,7 +12,7 @@
 //! store.call(store.export(instance, "run").and_then(Extern::function).unwrap(), &[])?;
 //!
 //! let mut profile = Profile::default();
-//! profiler.collect(&store, instance, &mut profile);
+//! profiler.collect(&store, instance, &mut profile)?;
 //! let hinted = sealift::parse_module(sealift::profile::write(&module, &profile))?;
 //! assert_eq!(hinted.hints.function(0).counts(0), Some(&[1][..]));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -22,7 +22,7 @@ use sealift_ir::Module;
 pub use sealift_ir::profile::Profile;
 
 use crate::hints::with_hints;
-use crate::{Compilation, Error, Instance, Options, Store};
+use crate::{Compilation, Error, Instance, Options, StoreCore};
 
 /// Makes code that counts what a module does, and reads the counts from its instances.
 #[derive(Debug)]
@@ -42,15 +42,24 @@ impl Profiler {
     }
 
     /// Adds to `profile` everything that an instance of the instrumented code has done so far.
-    ///
-    /// # Panics
-    ///
-    /// May panic if `instance` runs other code than [`Self::compile`] made.
-    pub fn collect(&self, store: &Store, instance: Instance, profile: &mut Profile) {
+    pub fn collect(
+        &self,
+        store: &StoreCore,
+        instance: Instance,
+        profile: &mut Profile,
+    ) -> Result<(), NotInstrumented> {
         let layout = self.instrumented.counters().expect("the module is instrumented");
-        profile.add_counters(layout, store.scratch(instance));
+        let counters =
+            store.scratch(instance).ok().filter(|it| it.len() >= layout.bytes() as usize);
+        profile.add_counters(layout, counters.ok_or(NotInstrumented)?);
+        Ok(())
     }
 }
+
+/// An instance that is not the store's, or has no room for a [`Profiler`]'s counters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the store has no such instance of the instrumented code")]
+pub struct NotInstrumented;
 
 /// The module's binary with the hints of `profile`, which was taken from the same code. Of the
 /// module's own hints, only those that turn optimization on or off stay.

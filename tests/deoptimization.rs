@@ -33,7 +33,7 @@ impl Program {
     }
 
     fn resumed_frames(&self) -> u64 {
-        self.store.deoptimizations(self.instance)
+        self.store.deoptimizations(self.instance).unwrap()
     }
 }
 

@@ -1,14 +1,13 @@
 //! The heap of GC objects, as a program and its host meet it.
 
-use std::cell::Cell;
 use std::fs;
 use std::num::NonZeroU32;
 use std::process::Command;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use sealift::{
     AddressType, Extern, Function, FunctionType, HeapOptions, HeapType, Instance, Limits, Options,
-    RefType, Reference, RuntimeError, Store, TableType, TrapKind, Value, ValueType,
+    RefType, Reference, RuntimeError, Store, Table, TableType, TrapKind, Value, ValueType,
 };
 
 const ANYREF: ValueType = ValueType::nullable(HeapType::Any);
@@ -61,7 +60,7 @@ fn call(store: &mut Store, instance: Instance, name: &str, arguments: &[Value]) 
 /// An instance of [`BOXES`] whose import is `host`.
 fn boxes(
     store: &mut Store,
-    host: impl Fn(&mut sealift::Caller<'_>, Value) -> Value + 'static,
+    host: impl Fn(&mut sealift::Caller<'_>, Value) -> Value + Send + Sync + 'static,
 ) -> Instance {
     let result = ValueType::Ref(RefType { nullable: false, heap: HeapType::Struct });
     let ty = FunctionType { params: vec![ANYREF], results: vec![result] };
@@ -74,7 +73,7 @@ fn boxes(
 }
 
 fn call_back(caller: &mut sealift::Caller<'_>, name: &str, argument: Value) -> Value {
-    let function = caller.export(name).and_then(Extern::function).unwrap();
+    let function = caller.get_export(name).and_then(Extern::function).unwrap();
     caller.call(function, &[argument]).unwrap()[0]
 }
 
@@ -113,16 +112,16 @@ fn arguments_must_have_the_exact_type() {
 
 #[test]
 fn objects_survive_collections_within_a_host_function() {
-    let (mut store, seen) = (stressed_store(), Rc::new(Cell::new(None)));
-    let shared = Rc::clone(&seen);
+    let (mut store, seen) = (stressed_store(), Arc::new(OnceLock::new()));
+    let shared = Arc::clone(&seen);
     let instance = boxes(&mut store, move |caller, value| {
         call_back(caller, "bytes", Value::I32(50));
         let lent = value.object().unwrap();
-        shared.set(Some((lent, caller.keep(lent).unwrap())));
+        shared.set((lent, caller.keep(lent).unwrap())).unwrap();
         value
     });
     assert_eq!(call(&mut store, instance, "through_host", &[]).unwrap(), [Value::I32(120)]);
-    let (lent, kept) = seen.get().unwrap();
+    let (lent, kept) = *seen.get().unwrap();
     assert!(matches!(store.object_type(lent), Err(RuntimeError::ReleasedObject)));
     assert_eq!(store.object_type(kept).unwrap(), HeapType::Struct);
 }
@@ -147,8 +146,12 @@ fn a_host_function_cannot_return_another_type() {
 fn the_host_cannot_make_a_table_that_must_not_hold_null() {
     let element = ValueType::Ref(RefType { nullable: false, heap: HeapType::Any });
     let limits = Limits { minimum: 1, maximum: None };
-    let outcome = Store::new().add_table(TableType { address: AddressType::I32, element, limits });
-    assert!(matches!(outcome, Err(RuntimeError::HostTableType(_))));
+    let outcome = Table::new(
+        &mut Store::new(),
+        TableType { address: AddressType::I32, element, limits },
+        Value::AnyRef(None),
+    );
+    assert!(matches!(outcome, Err(RuntimeError::ValueType { .. })));
 }
 
 #[test]
@@ -214,7 +217,7 @@ fn references_survive_throws_out_of_frames_that_were_deoptimized() {
             call(&mut store, instance, "run", &[Value::I32(10)]).unwrap(),
             [Value::I32(525)]
         );
-        assert_eq!(store.deoptimizations(instance) > 0, period > 0);
+        assert_eq!(store.deoptimizations(instance).unwrap() > 0, period > 0);
     }
 }
 

@@ -1,13 +1,11 @@
 //! `sealift profile` and `sealift hints merge`.
 
-use std::cell::RefCell;
 use std::fs;
 use std::process::Command;
-use std::rc::Rc;
 
 use fastrand::Rng;
 use sealift::profile::{Profile, Profiler};
-use sealift::{Extern, FunctionType, Options, Store, ValueType};
+use sealift::{Caller, Extern, Function, Options, Store};
 use sealift_ir::hints::{Frequency, HintKind};
 use tempfile::TempDir;
 use wasmparser::Operator;
@@ -378,15 +376,14 @@ fn frequencies_agree_with_what_the_host_saw() {
         let module = sealift::parse_module(text).unwrap();
         let profiler = Profiler::new(&module).unwrap();
 
-        let seen = Rc::new(RefCell::new(vec![0_u32; probes]));
-        let (mut store, shared, rng) = (Store::new(), Rc::clone(&seen), RefCell::new(rng.fork()));
-        let ty = FunctionType { params: vec![ValueType::I32], results: vec![ValueType::I32] };
-        let probe = store.add_function(ty, move |_, slots| {
-            let count = &mut shared.borrow_mut()[slots[0] as u32 as usize];
-            *count += 1;
-            slots[0] = rng.borrow_mut().u128(..3);
-            if *count < 12 { Ok(()) } else { Err("stopped".into()) }
-        });
+        let mut store = Store::with_data((vec![0_u32; probes], rng.fork()));
+        let probe =
+            Function::wrap(&mut store, |mut caller: Caller<'_, (Vec<u32>, Rng)>, probe: u32| {
+                let (seen, rng) = caller.data_mut();
+                seen[probe as usize] += 1;
+                let result = rng.u128(..3) as u32;
+                if seen[probe as usize] < 12 { Ok(result) } else { Err("stopped".into()) }
+            });
         let compiled = profiler.compile(&Options::default()).unwrap().load().unwrap();
         let instance = store.instantiate(&compiled, &[probe.into()]).unwrap();
         let function = store.export(instance, "f").and_then(Extern::function).unwrap();
@@ -394,11 +391,11 @@ fn frequencies_agree_with_what_the_host_saw() {
         *(if was_stopped { &mut stopped } else { &mut finished }) += 1;
 
         let mut profile = Profile::default();
-        profiler.collect(&store, instance, &mut profile);
+        profiler.collect(&store, instance, &mut profile).unwrap();
         let (hints, body) = (profile.hints(&module), module.body(1).unwrap());
         let operators = body.get_operators_reader().unwrap().into_iter_with_offsets();
         let calls = operators.flatten().filter(|(it, _)| matches!(it, Operator::Call { .. }));
-        for ((_, position), &count) in calls.zip(seen.borrow().iter()) {
+        for ((_, position), &count) in calls.zip(store.data().0.iter()) {
             let hint = hints.function(1).frequency((position - body.range().start) as u32);
             if was_stopped {
                 assert!(count == 0 || !hint.unwrap().is_never_seen(), "seed {seed}");

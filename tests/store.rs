@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 
 use sealift::{
     AddressType, Extern, Function, FunctionType, Instance, Limits, Module, Options, Placement,
-    RuntimeError, Store, TableType, Trap, TrapKind, Value, ValueType,
+    RuntimeError, Store, Table, TableType, Trap, TrapKind, Value, ValueType,
 };
 
 /// Exports `run`, which calls its one import.
@@ -27,7 +27,7 @@ fn export(store: &Store, instance: Instance, name: &str) -> Function {
 }
 
 fn with_host(
-    body: impl Fn(&mut sealift::Caller<'_>) -> Result<(), sealift::HostError> + 'static,
+    body: impl Fn(&mut sealift::Caller<'_>) -> Result<(), sealift::HostError> + Send + Sync + 'static,
 ) -> (Store, Instance) {
     let mut store = Store::new();
     let host = store.add_function(FunctionType::default(), move |caller, _| body(caller));
@@ -42,7 +42,6 @@ fn call(store: &mut Store, instance: Instance, name: &str) -> Result<Vec<Value>,
 fn trap_kind(error: &RuntimeError) -> Option<TrapKind> {
     match error {
         RuntimeError::Trap(Trap { kind, .. }) => Some(*kind),
-        RuntimeError::Host { error, .. } => trap_kind(error.downcast_ref()?),
         _ => None,
     }
 }
@@ -111,7 +110,7 @@ fn a_host_panic_resumes_in_the_caller_and_the_store_lives_on() {
 #[test]
 fn a_host_function_survives_a_trap_in_the_code_that_it_calls() {
     let (mut store, instance) = with_host(|caller| {
-        let trap = caller.export("trap").and_then(Extern::function).unwrap();
+        let trap = caller.get_export("trap").and_then(Extern::function).unwrap();
         assert_eq!(trap_kind(&caller.call(trap, &[]).unwrap_err()), Some(TrapKind::Unreachable));
         Ok(())
     });
@@ -121,9 +120,8 @@ fn a_host_function_survives_a_trap_in_the_code_that_it_calls() {
 #[test]
 fn endless_recursion_through_the_host_is_a_trap() {
     let (mut store, instance) = with_host(|caller| {
-        let run = caller.export("run").and_then(Extern::function).unwrap();
-        let kind = trap_kind(&caller.call(run, &[]).unwrap_err()).unwrap();
-        Err(RuntimeError::Trap(Trap { kind, backtrace: Default::default() }).into())
+        let run = caller.get_export("run").and_then(Extern::function).unwrap();
+        Ok(caller.call(run, &[]).map(drop)?)
     });
     let error = call(&mut store, instance, "run").unwrap_err();
     assert_eq!(trap_kind(&error), Some(TrapKind::StackExhausted));
@@ -159,9 +157,8 @@ fn threads_with_small_stacks_recurse_deeply_and_trap() {
 fn an_instance_outlives_its_failed_instantiation() {
     let mut store = Store::new();
     let limits = Limits { minimum: 1, maximum: None };
-    let table = store
-        .add_table(TableType { address: AddressType::I32, element: ValueType::FUNCREF, limits })
-        .unwrap();
+    let ty = TableType { address: AddressType::I32, element: ValueType::FUNCREF, limits };
+    let table = Table::new(&mut store, ty, Value::FuncRef(None)).unwrap();
     let failing = r#"(module (import "" "" (table 1 funcref)) (memory 1)
       (func $f (result i32) (i32.load8_u (i32.const 0)))
       (elem (i32.const 0) $f) (data (i32.const 0) "\05") (data (i32.const 65536) "x"))"#;
@@ -195,13 +192,6 @@ fn arguments_are_checked() {
     let (mut store, instance) = with_host(|_| Ok(()));
     let error = store.call(export(&store, instance, "run"), &[Value::I64(1)]).unwrap_err();
     assert_eq!(error.to_string(), "cannot call a (func) with arguments of types [i64]");
-}
-
-#[test]
-#[should_panic = "a store other than its own"]
-fn a_handle_works_only_with_its_store() {
-    let (store, instance) = with_host(|_| Ok(()));
-    let _ = Store::new().call(export(&store, instance, "run"), &[]);
 }
 
 #[test]

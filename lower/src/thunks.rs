@@ -53,8 +53,9 @@ pub fn import_thunk(environment: &Environment<'_>, index: u32, out: &mut Functio
     probe_host_stack(&mut cursor);
     let slots = allocate_slots(&mut cursor, ty);
     store_slots(&mut cursor, slots, arguments);
-    let signature = cursor.func.import_signature(environment.c_signature(3, Some(types::I8)));
-    let call = cursor.ins().call_indirect(signature, host, &[data, context, slots]);
+    let signature = cursor.func.import_signature(environment.c_signature(4, Some(types::I8)));
+    let frame = cursor.ins().get_frame_pointer(POINTER);
+    let call = cursor.ins().call_indirect(signature, host, &[data, context, slots, frame]);
     let succeeded = cursor.func.dfg.first_result(call);
     cursor.ins().trapz(succeeded, trap_code(TrapKind::Host));
     let results = load_slots(&mut cursor, slots, ty.results());

@@ -1,13 +1,13 @@
 //! A call from Rust into compiled code, and the ways in which it can end early.
 
-use std::any::Any;
 use std::cell::Cell;
-use std::{panic, ptr};
+use std::ptr::{self, NonNull};
 
 use crate::abi::{EntryThunk, Slot, TrapKind};
 use crate::backtrace::{MAX_FRAMES, WasmBacktrace};
+use crate::store::HostFailure;
 use crate::sys::{self, Registers, Stack, StackBounds};
-use crate::{Error, HostError, Store, Tag, Trap};
+use crate::{Error, StoreCore, Trap};
 
 thread_local! {
     /// The thread's innermost call.
@@ -16,7 +16,8 @@ thread_local! {
 
 /// A call in progress. All the compiled code that it runs belongs to one store.
 pub(crate) struct Activation<'a> {
-    pub(crate) store: &'a Store,
+    /// Lent to each host function in turn, so no reference to it is kept.
+    pub(crate) store: NonNull<StoreCore>,
     /// Set by Rust code just before its caller raises a trap that stands for it.
     pub(crate) host_failure: Cell<Option<HostFailure>>,
     /// The call that was in progress when this one began.
@@ -26,13 +27,6 @@ pub(crate) struct Activation<'a> {
     /// Just below the compiled frames, while they wait for Rust code that may collect.
     pub(crate) exit_frame: Cell<usize>,
     fault: Cell<Option<Fault>>,
-}
-
-/// How a host function failed, or the unwinder.
-pub(crate) enum HostFailure {
-    Error(HostError),
-    Panic(Box<dyn Any + Send>),
-    Exception(Tag),
 }
 
 /// What the signal handler, which must not allocate, records of a trap.
@@ -56,18 +50,20 @@ impl Activation<'_> {
         unsafe { CURRENT.get().cast::<Activation<'a>>().as_ref() }
     }
 
+    /// The store. The reference must be dropped before compiled code goes on.
+    pub(crate) fn store(&self) -> &StoreCore {
+        // SAFETY: the call borrows the store, and a host function that has it is not running.
+        unsafe { self.store.as_ref() }
+    }
+
     /// Turns the record of a trap into an error, or resumes the host's panic.
     #[cold]
     fn failure(&self) -> Error {
         let fault = self.fault.take().expect("only a fault abandons a call");
         let return_addresses = fault.return_addresses.into_iter().take_while(|&pc| pc != 0);
-        let backtrace = WasmBacktrace::resolve(self.store, fault.address, return_addresses);
+        let backtrace = WasmBacktrace::resolve(self.store(), fault.address, return_addresses);
         match self.host_failure.take() {
-            Some(HostFailure::Panic(payload)) => panic::resume_unwind(payload),
-            Some(HostFailure::Error(error)) => Error::Host { error, backtrace },
-            Some(HostFailure::Exception(tag)) => {
-                Error::UncaughtException { tag, ty: self.store.tag_type(tag).clone(), backtrace }
-            }
+            Some(failure) => failure.into_error(self.store(), backtrace),
             None => Trap { kind: fault.kind, backtrace }.into(),
         }
     }
@@ -77,10 +73,10 @@ impl Activation<'_> {
 ///
 /// # Safety
 ///
-/// The call must be valid and reach only code of `store`, whose memories must not be borrowed.
+/// The call must be valid and reach only code of `store`.
 #[inline]
 pub(crate) unsafe fn call(
-    store: &Store,
+    store: &mut StoreCore,
     thunk: EntryThunk,
     code: *const u8,
     context: *mut u8,
@@ -100,7 +96,7 @@ pub(crate) unsafe fn call(
     };
     let stack_top = if acquired.is_some() { stack.top() } else { 0 };
     let activation = Activation {
-        store,
+        store: NonNull::from_mut(store),
         host_failure: Cell::new(None),
         stack,
         outer: outer_call,
@@ -128,7 +124,7 @@ pub(crate) fn catch_fault(mut registers: Registers<'_>, accessed: usize) -> bool
     // SAFETY: the call cannot end while its thread is in the handler.
     let Some(activation) = (unsafe { Activation::current() }) else { return false };
     let address = registers.program_counter();
-    let Some((module, offset)) = activation.store.find_code(address) else { return false };
+    let Some((module, offset)) = activation.store().find_code(address) else { return false };
     let kind = if activation.stack.guard_contains(accessed) {
         TrapKind::StackExhausted
     } else if let Some(kind) = module.symbols().trap_at(offset) {

@@ -2,7 +2,7 @@
 
 use std::{fmt, iter};
 
-use crate::{Printable, Store};
+use crate::{Printable, StoreCore};
 
 /// The most frames that a backtrace holds: exhausting the stack leaves hundreds of thousands.
 pub(crate) const MAX_FRAMES: usize = 100;
@@ -29,11 +29,11 @@ pub struct WasmBacktrace {
 
 impl WasmBacktrace {
     pub(crate) fn resolve(
-        store: &Store,
+        store: &StoreCore,
         fault_address: usize,
         return_addresses: impl Iterator<Item = usize>,
     ) -> Self {
-        let mut frames: Vec<_> = iter::once((fault_address, true))
+        let frames = iter::once((fault_address, true))
             .chain(return_addresses.map(|address| (address, false)))
             .filter_map(|(address, faulted)| {
                 let (module, offset) = store.find_code(address)?;
@@ -41,9 +41,16 @@ impl WasmBacktrace {
             })
             .flatten()
             .collect();
-        let truncated = frames.len() > MAX_FRAMES;
-        frames.truncate(MAX_FRAMES);
-        Self { frames, truncated }
+        let mut backtrace = Self::default();
+        backtrace.extend(Self { frames, truncated: false });
+        backtrace
+    }
+
+    /// Adds the frames that called these.
+    pub(crate) fn extend(&mut self, outer: Self) {
+        self.frames.extend(outer.frames);
+        self.truncated |= outer.truncated || self.frames.len() > MAX_FRAMES;
+        self.frames.truncate(MAX_FRAMES);
     }
 }
 

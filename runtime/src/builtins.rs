@@ -121,12 +121,12 @@ fn current_call<'a>() -> &'a Activation<'a> {
 
 extern "C" fn allocate(_: Running, bytes: usize, _: usize, frame: usize) -> usize {
     let call = current_call();
-    if call.store.heap.is_due(bytes) {
+    if call.store().heap.is_due(bytes) {
         call.exit_frame.set(frame);
         // SAFETY: the exit frame is set, and this function holds no reference.
-        unsafe { call.store.collect(&mut []) };
+        unsafe { call.store().collect(&mut []) };
     }
-    call.store.heap.allocate(bytes).unwrap_or(0)
+    call.store().heap.allocate(bytes).unwrap_or(0)
 }
 
 extern "C" fn fill_pattern(to: *mut u8, bytes: usize, low: u64, high: u64) {
@@ -162,7 +162,7 @@ extern "C" fn count_callee(
     // SAFETY: the reference is to one of the instance's functions.
     let (found, expected) =
         (unsafe { type_id_at(reference) }, instance.type_ids[type_index as usize]);
-    if !current_call().store.heap.registry.borrow().descends_from(found, expected) {
+    if !current_call().store().heap.registry.borrow().descends_from(found, expected) {
         return;
     }
     // SAFETY: the entries lie in the scratch area, which nothing borrows while code runs.
@@ -180,17 +180,17 @@ extern "C" fn note_failure(code: Running, function: u32) {
 
 extern "C" fn throw(_: Running, tag: u32, _: usize, frame: usize) {
     // SAFETY: the frame is that of this builtin, which owns nothing.
-    unsafe { unwind::throw(current_call(), frame, tag) }
+    unsafe { unwind::throw(current_call(), sys::caller_frame(frame).0, tag) }
 }
 
 extern "C" fn capture(_: Running, tag: u32, _: usize, frame: usize) -> u64 {
     let call = current_call();
     call.exit_frame.set(frame);
     // SAFETY: the exit frame is set, and the tag is that of the exception in flight.
-    unsafe { call.store.capture(tag) }.unwrap_or(0)
+    unsafe { call.store().capture(tag) }.unwrap_or(0)
 }
 
 extern "C" fn restore(_: Running, exception: u64) -> u64 {
     // SAFETY: the caller has checked that its `exnref` is not null.
-    unsafe { current_call().store.restore(exception) }.into()
+    unsafe { current_call().store().restore(exception) }.into()
 }

@@ -1,13 +1,11 @@
 //! Running a module as a WASI program, as `sealift run` and standalone executables both do.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::rc::Rc;
 
 use crate::artifact::{ExternKind, FunctionType, ModuleInfo};
 use crate::wasi::{self, Wasi};
-use crate::{Error, Extern, Instance, Linker, Module, Store, Value};
+use crate::{Error, Instance, Linker, Module, Store, StoreCore, Value};
 
 /// The function at which a WASI command starts.
 pub const START: &str = "_start";
@@ -44,7 +42,7 @@ pub fn entry_type<'a>(module: &'a ModuleInfo, name: &str) -> Result<&'a Function
 
 /// Checks, without running anything, that a module imports only WASI and can start at [`START`].
 pub fn check(module: &ModuleInfo) -> Result<(), Error> {
-    link(module, &wasi::Config::default())?;
+    linker()?.check(module)?;
     match entry_type(module, START)? {
         ty if ty.params.is_empty() => Ok(()),
         ty => Err(Error::Arguments { function: ty.clone(), arguments: Vec::new() }),
@@ -67,13 +65,14 @@ pub fn run_and_inspect(
     config: &wasi::Config,
     entry: &str,
     arguments: &[Value],
-    inspect: impl FnOnce(&Store, Instance),
+    inspect: impl FnOnce(&StoreCore, Instance),
 ) -> Result<Outcome, Error> {
-    let (mut store, imports) = link(module.info(), config)?;
+    let mut store = Store::with_data_and_heap(Wasi::new(config)?, module.info().heap);
+    let linked = linker()?.instantiate_pre(module)?;
     entry_type(module.info(), entry)?;
 
-    let results = store.instantiate(module, &imports).and_then(|instance| {
-        let function = |name| store.export(instance, name).and_then(Extern::function);
+    let results = linked.instantiate(&mut store).and_then(|instance| {
+        let function = |name| instance.get_func(&store, name);
         let initialize = function(INITIALIZE).filter(|_| entry != INITIALIZE);
         let entry = function(entry).expect("`entry_type` found it");
         if let Some(initialize) = initialize {
@@ -81,12 +80,10 @@ pub fn run_and_inspect(
         }
         store.call(entry, arguments)
     });
-    if let Ok(_) | Err(Error::Trap(_) | Error::Host { .. } | Error::UncaughtException { .. }) =
-        results
-    {
+    if results.as_ref().err().is_none_or(|error| error.backtrace().is_some()) {
         inspect(&store, store.instances().next().expect("code runs only in an instance"));
     }
-    if let Err(Error::Host { error, .. }) = &results
+    if let Err(error) = &results
         && let Some(&wasi::Exit(status)) = error.downcast_ref()
     {
         return Ok(Outcome::Exited(status));
@@ -98,32 +95,14 @@ pub fn run_and_inspect(
 pub fn report(error: &(dyn std::error::Error + 'static)) -> ExitCode {
     // There is nowhere left to report a failure to write this.
     let _ = writeln!(io::stderr(), "error: {error}");
-    match error.downcast_ref() {
-        Some(Error::Trap(_) | Error::Host { .. } | Error::UncaughtException { .. }) => {
-            TRAP_STATUS.into()
-        }
-        _ => ExitCode::FAILURE,
+    match error.downcast_ref().and_then(Error::backtrace) {
+        Some(_) => TRAP_STATUS.into(),
+        None => ExitCode::FAILURE,
     }
 }
 
-/// Makes a store that holds WASI's functions, and picks those that a module imports.
-fn link(module: &ModuleInfo, config: &wasi::Config) -> Result<(Store, Vec<Extern>), Error> {
-    let state = Rc::new(RefCell::new(Wasi::new(config)?));
-    let (mut store, mut linker) = (Store::with_heap(module.heap), Linker::new());
-    for function in wasi::FUNCTIONS {
-        let ty = FunctionType { params: function.params.into(), results: function.results.into() };
-        let state = Rc::clone(&state);
-        let handle = store.add_function(ty, move |caller, slots| {
-            let memory = match caller.memory() {
-                Some(memory) => memory,
-                None if function.name == "proc_exit" => &mut [],
-                None => return Err(Error::NoMemoryForWasi(function.name).into()),
-            };
-            Ok((function.call)(&mut state.borrow_mut(), memory, slots)?)
-        });
-        linker.define(wasi::MODULE_NAME, function.name, handle);
-    }
-    let imports = linker.resolve(module)?;
-    store.check_imports(module, &imports)?;
-    Ok((store, imports))
+fn linker() -> Result<Linker<Wasi>, Error> {
+    let mut linker = Linker::new();
+    wasi::add_to_linker(&mut linker, |wasi| wasi)?;
+    Ok(linker)
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use crate::abi::{Target, TrapKind, memory_limit};
 use crate::artifact::{FunctionType, Import, Limits, MemoryType, ValueType};
-use crate::{MAX_TABLE_ELEMENTS, Printable, Tag, WasmBacktrace, wasi};
+use crate::{MAX_TABLE_ELEMENTS, Printable, Tag, Value, WasmBacktrace, wasi};
 
 /// The error of a host function.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;
@@ -40,9 +40,23 @@ pub enum Error {
         /// Its tag.
         tag: Tag,
         /// The tag's type.
-        ty: FunctionType,
+        ty: Box<FunctionType>,
+        /// Its values. The handles of objects among them last until they are released, or until a
+        /// host function returns this error.
+        payload: Vec<Value>,
         /// Where it was last thrown.
         backtrace: WasmBacktrace,
+    },
+    /// A handle was used with a store that did not make it.
+    #[error("a handle was used with a store other than its own")]
+    ForeignHandle,
+    /// A linker that does not allow shadowing was given a name twice.
+    #[error("`{}.{}` is already defined", Printable(.module), Printable(.field))]
+    AlreadyDefined {
+        /// The first level of the name.
+        module: String,
+        /// The second.
+        field: String,
     },
     /// Nothing was provided for an import.
     #[error("unknown import {}", name(.0))]
@@ -73,6 +87,62 @@ pub enum Error {
         /// The arguments' types.
         arguments: Vec<ValueType>,
     },
+    /// A call was not given a place for each of its results.
+    #[error("cannot call a {function} with room for {found} results")]
+    ResultCount {
+        /// The function's type.
+        function: FunctionType,
+        /// The number of places.
+        found: usize,
+    },
+    /// A function does not have the Rust types that it was asked for with.
+    #[error("expected a {expected}, found a {found}")]
+    FunctionType {
+        /// What those types stand for.
+        expected: FunctionType,
+        /// The function's type.
+        found: FunctionType,
+    },
+    /// The values that a host function threw do not match their tag.
+    #[error("cannot throw a {} with values of types [{}]", .tag.as_tag(), list(.values))]
+    ExceptionPayload {
+        /// The tag's type.
+        tag: FunctionType,
+        /// The values' types.
+        values: Vec<ValueType>,
+    },
+    /// An `externref` does not hold data of the Rust type that is named.
+    #[error("the reference holds no `{0}`")]
+    HostDataType(&'static str),
+    /// The host read or wrote past the end of a memory.
+    #[error("{length} bytes at offset {offset} are out of bounds in a memory of {size} bytes")]
+    MemoryAccess {
+        /// Where the access starts.
+        offset: usize,
+        /// Its length.
+        length: usize,
+        /// The memory's.
+        size: usize,
+    },
+    /// The host read or wrote past the end of a table.
+    #[error("index {index} is out of bounds in a table of {size} elements")]
+    TableAccess {
+        /// The element.
+        index: u64,
+        /// The table's size.
+        size: u64,
+    },
+    /// The host would have grown a memory or table past its limit.
+    #[error("the {what} cannot grow by {by}")]
+    CannotGrow {
+        /// Which of the two.
+        what: &'static str,
+        /// The number of pages or elements.
+        by: u64,
+    },
+    /// The host set a global that is not mutable.
+    #[error("the global is immutable")]
+    ImmutableGlobal,
     /// A value does not have the type of its place.
     #[error("expected a value of type {expected}, found {found}")]
     ValueType {
@@ -91,7 +161,7 @@ pub enum Error {
     #[error("the object was released")]
     ReleasedObject,
     /// The host made a table of a type that only a module can make one of.
-    #[error("the host cannot make a table of {0}: the type must be nullable and abstract")]
+    #[error("the host cannot make a table of {0}: the type must be an abstract reference")]
     HostTableType(ValueType),
     /// The host made a global of a type that only a module can define.
     #[error("the host cannot make a global of {0}: the type must be abstract")]
@@ -120,7 +190,7 @@ pub enum Error {
     /// An instance of the fixed placement would share its store with another.
     #[error("a module compiled for a fixed address must be the only instance in its store")]
     FixedInstanceNotAlone,
-    /// The function at which a program is to start is not there.
+    /// A module does not export the function that was asked for.
     #[error("the module exports no function called `{}`", Printable(.0))]
     NoSuchFunction(String),
     /// A WASI function was called by an instance whose memory it cannot find.
@@ -146,6 +216,21 @@ pub enum Error {
 }
 
 impl Error {
+    /// The error that a host function returned, if it is an `E`.
+    pub fn downcast_ref<E: std::error::Error + 'static>(&self) -> Option<&E> {
+        if let Self::Host { error, .. } = self { error.downcast_ref() } else { None }
+    }
+
+    /// The Wasm frames that the error ended, if it ended a call.
+    pub fn backtrace(&self) -> Option<&WasmBacktrace> {
+        match self {
+            Self::Trap(Trap { backtrace, .. })
+            | Self::Host { backtrace, .. }
+            | Self::UncaughtException { backtrace, .. } => Some(backtrace),
+            _ => None,
+        }
+    }
+
     pub(crate) fn allocating(what: &'static str) -> impl Fn(io::Error) -> Self {
         move |error| Self::Allocation { what, error }
     }

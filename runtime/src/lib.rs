@@ -11,6 +11,7 @@ mod activation;
 mod backtrace;
 mod builtins;
 mod callee_counts;
+mod compiler;
 mod context;
 mod error;
 mod evaluate;
@@ -29,12 +30,15 @@ mod table;
 mod unwind;
 
 pub use backtrace::{Frame, WasmBacktrace};
+pub use compiler::Compiler;
 pub use error::{Error, HostError, Trap};
 pub use heap::HeapOptions;
-pub use linker::Linker;
+pub use linker::{InstancePre, Linker};
 pub use module::Module;
 pub use printable::Printable;
 pub use store::{
-    Caller, Extern, Function, Global, Instance, Memory, Object, Reference, Store, Table, Tag, Value,
+    AsStore, Caller, Exception, Extern, ExternRef, Function, Global, HostResults, Instance,
+    IntoHostFunction, Memory, Object, Reference, Store, StoreCore, Table, Tag, TypedFunction,
+    Value, WasmValue, WasmValues,
 };
 pub use table::MAX_TABLE_ELEMENTS;

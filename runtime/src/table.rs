@@ -55,6 +55,11 @@ impl ReferenceTable {
         self.extent.get()
     }
 
+    /// The element at `index`, unless that is out of bounds.
+    pub(crate) fn get(&self, index: u64) -> Option<u64> {
+        self.elements.borrow().get(index as usize).copied()
+    }
+
     /// Shows the collector the elements, unless they are functions.
     pub(crate) fn trace(&self, collector: &mut Collector<'_>) {
         if self.ty().element.is_traced() {

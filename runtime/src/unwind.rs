@@ -1,25 +1,26 @@
 //! Takes an exception to the nearest call that catches.
 //!
 //! Such a call keeps nothing in registers, so following the frame pointers is all the unwinding
-//! there is. An exception never passes a host function: it ends the call that the host made.
+//! there is. An exception never passes a host function: it ends the call that the function made.
 
-use crate::activation::{Activation, HostFailure};
+use crate::activation::Activation;
 use crate::artifact::Handler;
+use crate::store::HostFailure;
 use crate::{Module, sys};
 
 /// Returns only if no frame above `frame` catches.
 ///
 /// # Safety
 ///
-/// `frame` must lie just below the compiled frames of `call`, and no newer one may own anything.
+/// `frame` must be the newest compiled frame of `call`, and no newer one may own anything.
 pub(crate) unsafe fn throw(call: &Activation<'_>, frame: usize, tag: u32) {
     // SAFETY: compiled code keeps frame pointers, and all frames up to the entry are its own.
     let caller = |frame| unsafe { sys::caller_frame(frame) };
     // The function that throws has had its chance to catch.
-    let (mut frame, mut return_address) = caller(caller(frame).0);
+    let (mut frame, mut return_address) = caller(frame);
     while frame != call.entry_frame.get() {
         let (module, offset) =
-            call.store.find_code(return_address).expect("the code is the store's");
+            call.store().find_code(return_address).expect("the code is the store's");
         if let Some(Handler { landing, frame_bytes, .. }) = handler_at(module, offset) {
             let stack = frame - frame_bytes as usize;
             // SAFETY: the handler is that frame's, and this function owns nothing either.
@@ -27,7 +28,7 @@ pub(crate) unsafe fn throw(call: &Activation<'_>, frame: usize, tag: u32) {
         }
         (frame, return_address) = caller(frame);
     }
-    call.host_failure.set(Some(HostFailure::Exception(call.store.tag_with_id(tag))));
+    call.host_failure.set(Some(HostFailure::Exception(tag)));
 }
 
 fn handler_at(module: &Module, return_address: u32) -> Option<Handler> {

@@ -42,7 +42,7 @@ impl Profile {
         let code = self.run.compiler.compile_with(|options| profiler.compile(options))?.load()?;
         let mut written = Ok(());
         let ending = self.run.run(&code, |store, instance| {
-            profiler.collect(store, instance, &mut counts);
+            profiler.collect(store, instance, &mut counts).expect("it ran the profiler's code");
             written = output.write(&profile::write(&module, &counts), MODULE_MODE);
         });
         let exit_code = ending.unwrap_or_else(|error| sealift::command::report(&*error));

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use sealift::command::{self, Outcome};
 use sealift::precompiled::is_precompiled_file;
-use sealift::{Instance, Module, Store};
+use sealift::{Instance, Module, StoreCore};
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
@@ -43,8 +43,8 @@ impl Run {
         let module = self.compiler.compile(self.module_path())?.load()?;
         let fails_guards = self.compiler.fail_guards.is_some();
         self.run(&module, |store, instance| {
-            if fails_guards {
-                eprintln!("{} frames resumed in generic code", store.deoptimizations(instance));
+            if fails_guards && let Ok(frames) = store.deoptimizations(instance) {
+                eprintln!("{frames} frames resumed in generic code");
             }
         })
     }
@@ -54,7 +54,11 @@ impl Run {
     }
 
     /// Runs the compiled module, and shows its instance to `inspect` when the guest has ended.
-    pub fn run(self, module: &Module, inspect: impl FnOnce(&Store, Instance)) -> Result<ExitCode> {
+    pub fn run(
+        self,
+        module: &Module,
+        inspect: impl FnOnce(&StoreCore, Instance),
+    ) -> Result<ExitCode> {
         let words = &self.command_line[1..];
         let (entry, arguments) = match &self.invoke {
             Some(name) => {

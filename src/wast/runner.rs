@@ -65,7 +65,7 @@ impl<'a> Runner<'a> {
         transform: Transform<'a>,
     ) -> Result<Self> {
         let (mut store, mut linker) = (Store::with_heap(options.heap), Linker::new());
-        spectest::define(&mut store, &mut linker)?;
+        spectest::define(&mut store, linker.allow_shadowing(true))?;
         let (definitions, instances) = (Scope::new("module"), Scope::new("instance"));
         Ok(Self {
             document,
@@ -91,7 +91,7 @@ impl<'a> Runner<'a> {
                 self.bind_instance(instance, self.definitions.get(module))
             }
             WastDirective::Register { name, module, .. } => {
-                self.linker.define_instance(&self.store, name, self.instances.get(module)?);
+                self.linker.instance(&self.store, name, self.instances.get(module)?)?;
                 Ok(())
             }
             WastDirective::Invoke(call) => self.invoke(&call).map(drop),
@@ -132,7 +132,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn deoptimizations(&self) -> u64 {
-        self.store.instances().map(|instance| self.store.deoptimizations(instance)).sum()
+        self.store.instances().flat_map(|instance| self.store.deoptimizations(instance)).sum()
     }
 
     fn encode(&self, mut module: QuoteWat) -> Result<Vec<u8>> {
@@ -182,7 +182,7 @@ impl<'a> Runner<'a> {
             WastExecute::Invoke(call) => self.invoke(&call),
             WastExecute::Get { module, global, .. } => {
                 let global = self.export(module, global, "global", Extern::global)?;
-                Ok(vec![self.store.global_value(global)])
+                Ok(vec![global.get(&self.store)?])
             }
             WastExecute::Wat(module) => {
                 let module = self.compile(QuoteWat::Wat(module))?;

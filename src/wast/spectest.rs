@@ -4,7 +4,7 @@ use sealift_runtime::artifact::ValueType::{F32, F64, I32, I64};
 use sealift_runtime::artifact::{
     AddressType, FunctionType, GlobalType, Limits, MemoryType, TableType, ValueType,
 };
-use sealift_runtime::{Error, Linker, Store, Value};
+use sealift_runtime::{Error, Global, Linker, Memory, Store, Table, Value};
 
 const NAME: &str = "spectest";
 
@@ -29,18 +29,18 @@ const GLOBALS: [(&str, Value); 4] = [
 pub fn define(store: &mut Store, linker: &mut Linker) -> Result<(), Error> {
     for (name, params) in FUNCTIONS {
         let ty = FunctionType { params: params.to_vec(), results: Vec::new() };
-        linker.define(NAME, name, store.add_function(ty, |_, _| Ok(())));
+        linker.func_new(NAME, name, ty, |_, _, _| Ok(()))?;
     }
     for (name, value) in GLOBALS {
         let ty = GlobalType { value: value.ty(), mutable: false };
-        linker.define(NAME, name, store.add_global(ty, value)?);
+        linker.define(NAME, name, Global::new(store, ty, value)?)?;
     }
     let limits = Limits { minimum: 10, maximum: Some(20) };
     for (name, address) in [("table", AddressType::I32), ("table64", AddressType::I64)] {
         let ty = TableType { address, element: ValueType::FUNCREF, limits };
-        linker.define(NAME, name, store.add_table(ty)?);
+        linker.define(NAME, name, Table::new(store, ty, Value::FuncRef(None))?)?;
     }
     let limits = Limits { minimum: 1, maximum: Some(2) };
-    linker.define(NAME, "memory", store.add_memory(MemoryType::new(limits))?);
+    linker.define(NAME, "memory", Memory::new(store, MemoryType::new(limits))?)?;
     Ok(())
 }

@@ -24,7 +24,7 @@ fn many_values() -> Vec<Value> {
 
 /// Instantiates a module whose export passes its arguments to `target`, and returns that export.
 fn forwarder(store: &mut Store, placement: Placement, target: Function) -> Function {
-    let ty = store.function_type(target);
+    let ty = target.ty(store).unwrap();
     let arguments: String = (0..ty.params.len()).map(|n| format!("local.get {n} ")).collect();
     let text = format!(
         r#"(module (type {ty}) (import "a" "b" (func (type 0)))

@@ -112,7 +112,7 @@ pub fn run_instrumented(case: Case<'_>, rng: Rng) -> Result<Vec<u8>, String> {
     let (profiler, mut profile) = (Profiler::new(&parsed).unwrap(), Profile::default());
     let compilation = profiler.compile(&Options::default()).map_err(|error| error.to_string())?;
     compare(case.reference, compilation, rng, |subject| {
-        profiler.collect(&subject.store, subject.instance, &mut profile);
+        profiler.collect(&subject.store, subject.instance, &mut profile).unwrap();
     })?;
     Ok(profile::write(&parsed, &profile))
 }

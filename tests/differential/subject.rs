@@ -1,8 +1,7 @@
 //! Sealift as an [`Engine`].
 
 use sealift_runtime::abi::TrapKind;
-use sealift_runtime::artifact::{FunctionType, ValueType};
-use sealift_runtime::{Error, Extern, Instance, Linker, Module, Reference, Store, Value};
+use sealift_runtime::{Caller, Error, Extern, Instance, Linker, Module, Reference, Store, Value};
 
 use crate::engine::{Engine, HOST_FUNCTION, host_function};
 use crate::values::Bits;
@@ -15,18 +14,15 @@ pub struct Subject {
 impl Subject {
     pub fn new(module: &Module) -> Result<Self, TrapKind> {
         let (mut store, mut linker) = (Store::with_heap(module.info().heap), Linker::new());
-        let ty = FunctionType { params: vec![ValueType::I32], results: vec![ValueType::I32] };
-        let function = store.add_function(ty, |caller, slots| {
-            slots[0] = host_function(caller.memory().unwrap(), slots[0] as i32) as u128;
-            Ok(())
-        });
-        linker.define(HOST_FUNCTION.0, HOST_FUNCTION.1, function);
+        let function =
+            |mut caller: Caller<'_>, value| host_function(caller.memory().unwrap(), value);
+        linker.func_wrap(HOST_FUNCTION.0, HOST_FUNCTION.1, function).unwrap();
         let instance = linker.instantiate(&mut store, module).map_err(trap)?;
         Ok(Self { store, instance })
     }
 
     pub fn deoptimizations(&self) -> u64 {
-        self.store.deoptimizations(self.instance)
+        self.store.deoptimizations(self.instance).unwrap()
     }
 
     fn export(&self, name: &str) -> Extern {
@@ -42,11 +38,11 @@ impl Engine for Subject {
     }
 
     fn global(&self, name: &str) -> Bits {
-        bits(self.store.global_value(self.export(name).global().unwrap()))
+        bits(self.export(name).global().unwrap().get(&self.store).unwrap())
     }
 
     fn memory(&self, name: &str) -> &[u8] {
-        self.store.memory(self.export(name).memory().unwrap())
+        self.export(name).memory().unwrap().data(&self.store).unwrap()
     }
 }
 

@@ -58,7 +58,7 @@ impl Run {
         let Some(function) = store.export(instance, export).and_then(Extern::function) else {
             return Some(format!("no function is exported as `{export}`"));
         };
-        let ty = store.function_type(function).clone();
+        let ty = function.ty(store).unwrap().clone();
         let Some(values) = parse_values(&ty.params, arguments) else {
             return Some(format!("`{arguments}` are no arguments for `{export}`"));
         };

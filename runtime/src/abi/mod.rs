@@ -86,9 +86,10 @@ pub type Slot = u128;
 pub type EntryThunk = unsafe extern "C" fn(code: *const u8, context: *mut u8, slots: *mut Slot);
 
 /// Runs a host function on the arguments in `slots` and stores its results there. `caller` is the
-/// importing instance's context pointer. On `false` the caller raises [`TrapKind::Host`].
+/// importing instance's context pointer, and `frame` the frame pointer of the import's thunk. On
+/// `false` the thunk raises [`TrapKind::Host`].
 pub type HostFunction =
-    unsafe extern "C" fn(data: *const u8, caller: *mut u8, slots: *mut Slot) -> bool;
+    unsafe extern "C" fn(data: *const u8, caller: *mut u8, slots: *mut Slot, frame: usize) -> bool;
 
 /// What a function reference points to.
 #[repr(C)]

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::HostData;
 use crate::abi::{ARRAY_ELEMENTS, OBJECT_ALIGNMENT, array_size};
 use crate::artifact::TypeKind;
 use crate::registry::{Registered, Registry};
@@ -19,6 +20,7 @@ type Header = [u32; 2];
 /// One collection.
 pub(crate) struct Collector<'a> {
     registry: &'a Registry,
+    host_data: &'a mut HostData,
     occupied: Range<usize>,
     /// The copies so far.
     copies: Range<usize>,
@@ -31,8 +33,14 @@ fn object_size(ty: &Registered, length: u32) -> usize {
 }
 
 impl<'a> Collector<'a> {
-    pub(super) fn new(registry: &'a Registry, occupied: Range<usize>, vacant: usize) -> Self {
-        Self { registry, occupied, copies: vacant..vacant, roots: 0 }
+    pub(super) fn new(
+        registry: &'a Registry,
+        host_data: &'a mut HostData,
+        occupied: Range<usize>,
+        vacant: usize,
+    ) -> Self {
+        host_data.begin_collection();
+        Self { registry, host_data, occupied, copies: vacant..vacant, roots: 0 }
     }
 
     /// Keeps alive what a root refers to, and updates the root. It may be any kind of reference.
@@ -63,6 +71,7 @@ impl<'a> Collector<'a> {
             }
             object = end;
         }
+        self.host_data.end_collection(self.copies.len() + self.roots * WORD);
         (self.copies.len(), self.roots * WORD)
     }
 
@@ -70,6 +79,9 @@ impl<'a> Collector<'a> {
     fn forward(&mut self, reference: &mut u64) {
         let object = *reference as usize;
         if !self.occupied.contains(&object) {
+            if HostData::is_reference(*reference) {
+                self.host_data.mark(*reference);
+            }
             return;
         }
         let header = object as *mut Header;

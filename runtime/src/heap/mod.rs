@@ -5,6 +5,7 @@
 
 mod collector;
 mod handles;
+mod host_data;
 mod objects;
 mod spaces;
 
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::collector::Collector;
 pub(crate) use self::handles::{HandleKey, Handles};
+pub(crate) use self::host_data::HostData;
 pub(crate) use self::objects::type_id_at;
 use self::spaces::Spaces;
 use crate::abi::HeapRecord;
@@ -59,6 +61,7 @@ pub(crate) struct Heap {
     spaces: RefCell<Option<Spaces>>,
     pub(crate) registry: RefCell<Registry>,
     pub(crate) handles: RefCell<Handles>,
+    pub(crate) host_data: RefCell<HostData>,
 }
 
 impl Default for Heap {
@@ -80,6 +83,7 @@ impl Heap {
             spaces: RefCell::new(None),
             registry: RefCell::new(registry),
             handles: RefCell::default(),
+            host_data: RefCell::default(),
         }
     }
 
@@ -143,7 +147,9 @@ impl Heap {
         let (mut spaces, registry) = (self.spaces.borrow_mut(), self.registry.borrow());
         let Some(spaces) = spaces.as_mut() else { return };
         let (top, _) = self.free();
-        let mut collector = Collector::new(&registry, spaces.occupied(), spaces.vacant());
+        let host_data = &mut self.host_data.borrow_mut();
+        let mut collector =
+            Collector::new(&registry, host_data, spaces.occupied(), spaces.vacant());
         self.handles.borrow_mut().references().for_each(|root| collector.visit(root));
         visit_roots(&mut collector);
         let (survivors, root_bytes) = collector.finish();
@@ -152,6 +158,12 @@ impl Heap {
         }
         spaces.flip(survivors, top);
         self.open_nursery(spaces, survivors + root_bytes);
+    }
+
+    /// Removes the host's values that the last collection did not reach. Dropping them runs code
+    /// of the host, which a collection must not.
+    pub(crate) fn take_unreached_data(&self) -> impl Sized + use<> {
+        self.host_data.borrow_mut().sweep()
     }
 
     /// Makes room in proportion to the `work` of the last collection, which bounds the

@@ -1,79 +1,140 @@
-//! Calls with dynamically typed values.
+//! Calls from the host, with dynamically typed values.
 
 use std::mem;
 
-use super::{Function, FunctionKey, Store, Value};
+use smallvec::SmallVec;
+
+use super::{Function, FunctionKey, HostFunction, StoreCore, Value};
 use crate::abi::{EntryThunk, Slot};
-use crate::instance::InstanceState;
-use crate::{Error, WasmBacktrace, activation};
+use crate::artifact::{FunctionType, ValueType};
+use crate::{Error, activation};
 
-impl Store {
-    /// Calls a function and returns its results. The panic of a host function resumes here.
-    pub fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Vec<Value>, Error> {
-        // SAFETY: `&mut self` rules out other borrows.
-        unsafe { self.call_shared(function, arguments) }
-    }
+/// A dynamic call allocates only if it has more parameters or results than this.
+pub(super) const INLINE_VALUES: usize = 16;
 
+/// How to call a function. The pointers are valid for as long as its store is.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Entry {
+    Wasm { thunk: EntryThunk, code: *const u8, context: *mut u8 },
+    Host(*const HostFunction),
+}
+
+impl Entry {
     /// # Safety
     ///
-    /// Nothing in the store's memories or scratch areas may be borrowed.
-    pub(super) unsafe fn call_shared(
-        &self,
-        function: Function,
+    /// The store must be the function's. `slots` must hold valid arguments, and have room for the
+    /// results.
+    #[inline(always)]
+    pub(super) unsafe fn call(self, store: &mut StoreCore, slots: *mut Slot) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the call.
+        unsafe {
+            match self {
+                Self::Wasm { thunk, code, context } => {
+                    activation::call(store, thunk, code, context, slots)
+                }
+                Self::Host(function) => (*function).call(store, slots),
+            }
+        }
+    }
+}
+
+/// What a handle to a function stands for.
+pub(super) struct Callee<'a> {
+    pub(super) ty: &'a FunctionType,
+    /// The ids of the defined types that `ty` may mention.
+    type_ids: &'a [u32],
+    pub(super) entry: Entry,
+}
+
+impl Function {
+    /// The function's type.
+    pub fn ty(self, store: &StoreCore) -> Result<&FunctionType, Error> {
+        Ok(store.callee(self)?.ty)
+    }
+
+    /// Calls the function and overwrites `results`, which must have an item for each of its
+    /// results. Up to 16 values each way, this does not allocate. The panic of a host function
+    /// resumes here.
+    pub fn call(
+        self,
+        store: &mut StoreCore,
         arguments: &[Value],
-    ) -> Result<Vec<Value>, Error> {
-        let ty = self.function_type(function);
-        let mismatch = || {
+        results: &mut [Value],
+    ) -> Result<(), Error> {
+        let Callee { ty, type_ids, entry } = store.callee(self)?;
+        if results.len() != ty.results.len() {
+            return Err(Error::ResultCount { function: ty.clone(), found: results.len() });
+        }
+        let mut slots = SmallVec::<[Slot; INLINE_VALUES]>::new();
+        slots.resize(ty.params.len().max(results.len()), 0);
+        store.encode_all(&ty.params, type_ids, arguments, &mut slots, || {
             let arguments = arguments.iter().map(Value::ty).collect();
             Error::Arguments { function: ty.clone(), arguments }
+        })?;
+        let types = &raw const ty.results[..];
+        // SAFETY: the slots fit the function's type, which neither moves nor changes in the call.
+        let types = unsafe {
+            entry.call(store, slots.as_mut_ptr())?;
+            &*types
         };
-        if arguments.len() != ty.params.len() {
+        for ((result, &ty), slot) in results.iter_mut().zip(types).zip(&slots) {
+            *result = store.decode(ty, slot);
+        }
+        Ok(())
+    }
+}
+
+impl StoreCore {
+    /// Like [`Function::call`], but returns the results in a new vector.
+    pub fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Vec<Value>, Error> {
+        let mut results = vec![Value::I32(0); function.ty(self)?.results.len()];
+        function.call(self, arguments, &mut results)?;
+        Ok(results)
+    }
+
+    #[inline]
+    pub(super) fn callee(&self, function: Function) -> Result<Callee<'_>, Error> {
+        Ok(match self.id.open(function.0)? {
+            FunctionKey::Host(index) => {
+                let function = &*self.host_functions[index as usize];
+                Callee { ty: &function.ty, type_ids: &[], entry: Entry::Host(function) }
+            }
+            FunctionKey::Wasm { instance, index } => {
+                let instance = &self.instances[instance as usize];
+                let info = instance.module.info();
+                let type_index = info.functions[index as usize].type_index;
+                let thunk = info.entry_thunks[type_index as usize];
+                let thunk = instance.module.code_address(thunk.expect("the function has escaped"));
+                // SAFETY: the compiler put the thunk for the function's type there.
+                let thunk = unsafe { mem::transmute::<*const u8, EntryThunk>(thunk) };
+                let (code, context) = (instance.function_code(index), instance.context.pointer());
+                let entry = Entry::Wasm { thunk, code, context };
+                Callee { ty: info.signature(type_index), type_ids: &instance.type_ids, entry }
+            }
+        })
+    }
+
+    /// Writes `values` to `slots`, or gives the `mismatch` if they are not of these types.
+    #[inline]
+    pub(super) fn encode_all(
+        &self,
+        types: &[ValueType],
+        type_ids: &[u32],
+        values: &[Value],
+        slots: &mut [Slot],
+        mismatch: impl Fn() -> Error,
+    ) -> Result<(), Error> {
+        if values.len() != types.len() {
             return Err(mismatch());
         }
-        let key = self.id.open(function.0);
-        let mut slots = vec![0; ty.params.len().max(ty.results.len())];
-        for ((slot, &param), &argument) in slots.iter_mut().zip(&ty.params).zip(arguments) {
-            let param = match key {
-                FunctionKey::Host(_) => param,
-                FunctionKey::Wasm { instance, .. } => param
-                    .renumbered(|index| self.instances[instance as usize].type_ids[index as usize]),
-            };
-            *slot = self.encode(param, argument).map_err(|error| match error {
+        // No type has this id, and only a host function's type can name a type that has none.
+        let id = |index: u32| type_ids.get(index as usize).copied().unwrap_or(u32::MAX);
+        for ((slot, ty), value) in slots.iter_mut().zip(types).zip(values) {
+            *slot = self.encode(ty.renumbered(id), value).map_err(|error| match error {
                 Error::ValueType { .. } => mismatch(),
                 other => other,
             })?;
         }
-        match key {
-            FunctionKey::Host(index) => {
-                // SAFETY: the caller promises that nothing is borrowed.
-                unsafe { self.host_functions[index as usize].call(self, None, &mut slots) }
-                    .map_err(|error| Error::Host { error, backtrace: WasmBacktrace::default() })?
-            }
-            // SAFETY: as above, and the slots fit the function's type.
-            FunctionKey::Wasm { instance, index } => unsafe {
-                self.enter(&self.instances[instance as usize], index, &mut slots)?
-            },
-        }
-        Ok(ty.results.iter().zip(slots).map(|(&ty, slot)| self.decode(ty, slot)).collect())
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Self::call_shared`]; `slots` must hold the arguments and have room for the results.
-    unsafe fn enter(
-        &self,
-        instance: &InstanceState,
-        function: u32,
-        slots: &mut [Slot],
-    ) -> Result<(), Error> {
-        let info = instance.module.info();
-        let thunk = info.entry_thunks[info.functions[function as usize].type_index as usize];
-        let thunk = instance.module.code_address(thunk.expect("the function has escaped"));
-        let (code, context) = (instance.function_code(function), instance.context.pointer());
-        // SAFETY: this is the thunk for the function's type; the caller vouches for the rest.
-        unsafe {
-            let thunk = mem::transmute::<*const u8, EntryThunk>(thunk);
-            activation::call(self, thunk, code, context, slots.as_mut_ptr())
-        }
+        Ok(())
     }
 }

@@ -4,9 +4,11 @@
 //! *payload*, which a handler reads before anything else can throw. So there is nothing to free.
 //! An `exnref` is a copy of both in the collected heap.
 
-use super::{Store, Tag};
+use super::{StoreCore, Tag, Value};
 use crate::abi::Slot;
 use crate::artifact::FunctionType;
+use crate::instance::InstanceState;
+use crate::{Error, WasmBacktrace};
 
 /// Validation allows no more parameters than this.
 const MAX_PAYLOAD: usize = 1000;
@@ -22,20 +24,64 @@ pub(super) fn tag_id(index: u32) -> u32 {
     index + 1
 }
 
-impl Store {
-    /// The type of a tag, whose parameters are the values that its exceptions carry.
-    pub fn tag_type(&self, tag: Tag) -> &FunctionType {
-        let TagState { instance, type_index } = self.tags[self.id.open(tag.0) as usize];
-        self.instances[instance as usize].module.info().signature(type_index)
+fn tag_index(id: u32) -> u32 {
+    id - tag_id(0)
+}
+
+/// The error with which a host function throws an exception that Wasm code can catch.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("wasm exception")]
+pub struct Exception {
+    /// What handlers recognize it by.
+    pub tag: Tag,
+    /// A value for each parameter of the tag's type.
+    pub payload: Vec<Value>,
+}
+
+impl Tag {
+    /// The tag's type, whose parameters are the values that its exceptions carry.
+    pub fn ty(self, store: &StoreCore) -> Result<&FunctionType, Error> {
+        Ok(store.tag_type(store.id.open(self.0)?))
+    }
+}
+
+impl StoreCore {
+    /// The instance that defines the tag at `index`, and the index of its type there.
+    fn tag_origin(&self, index: u32) -> (&InstanceState, u32) {
+        let TagState { instance, type_index } = self.tags[index as usize];
+        (&self.instances[instance as usize], type_index)
     }
 
-    pub(crate) fn tag_with_id(&self, id: u32) -> Tag {
-        Tag(self.id.wrap(id - tag_id(0)))
+    pub(super) fn tag_type(&self, index: u32) -> &FunctionType {
+        let (instance, type_index) = self.tag_origin(index);
+        instance.module.info().signature(type_index)
     }
 
-    pub(super) fn tag_type_id(&self, tag: Tag) -> u32 {
-        let TagState { instance, type_index } = self.tags[self.id.open(tag.0) as usize];
-        self.instances[instance as usize].type_ids[type_index as usize]
+    pub(super) fn tag_type_id(&self, index: u32) -> u32 {
+        let (instance, type_index) = self.tag_origin(index);
+        instance.type_ids[type_index as usize]
+    }
+
+    /// Puts an exception of the host in flight, and gives the id of its tag.
+    pub(super) fn launch(&self, tag: Tag, payload: &[Value]) -> Result<u32, Error> {
+        let index = self.id.open(tag.0)?;
+        let (ty, (instance, _)) = (self.tag_type(index), self.tag_origin(index));
+        let mismatch = || Error::ExceptionPayload {
+            tag: ty.clone(),
+            values: payload.iter().map(Value::ty).collect(),
+        };
+        let slots = &mut self.in_flight.borrow_mut()[1..];
+        self.encode_all(&ty.params, &instance.type_ids, payload, slots, mismatch)?;
+        Ok(tag_id(index))
+    }
+
+    /// The error for the exception in flight, whose tag has this id.
+    pub(super) fn uncaught(&self, id: u32, backtrace: WasmBacktrace) -> Error {
+        let (index, slots) = (tag_index(id), &self.in_flight.borrow()[1..]);
+        let ty = Box::new(self.tag_type(index).clone());
+        let payload = ty.params.iter().zip(slots).map(|(&ty, slot)| self.decode(ty, slot));
+        let (tag, payload) = (Tag(self.id.wrap(index)), payload.collect());
+        Error::UncaughtException { tag, ty, payload, backtrace }
     }
 
     /// The address of the payload, which is allocated once an instance has a tag.
@@ -51,7 +97,7 @@ impl Store {
     ///
     /// As for [`Self::collect`], and the payload must belong to the tag with this id.
     pub(crate) unsafe fn capture(&self, id: u32) -> Option<u64> {
-        let (tag, mut fields) = (self.tag_with_id(id), self.in_flight.borrow_mut());
+        let (tag, mut fields) = (tag_index(id), self.in_flight.borrow_mut());
         let type_id = self.tag_type_id(tag);
         let bytes = self.heap.registry.borrow().get(type_id).bytes;
         if self.heap.is_due(bytes as usize) {

@@ -1,162 +1,165 @@
-//! Functions that the host provides.
+//! Functions that the host provides, and the way from compiled code into them and back.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::rc::Rc;
-use std::{mem, slice};
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
 
-use super::{Extern, Function, FunctionKey, Object, Store, Value, push};
-use crate::abi::{HostFunction, ImportRecord, Slot};
-use crate::activation::{Activation, HostFailure};
-use crate::artifact::{FunctionType, ValueType};
-use crate::instance::InstanceState;
-use crate::{Error, HostError, sys};
+use super::caller::HostCall;
+use super::{Exception, Function, FunctionKey, StoreCore, push};
+use crate::abi::{self, ImportRecord, Slot};
+use crate::activation::Activation;
+use crate::artifact::FunctionType;
+use crate::{Error, HostError, Trap, WasmBacktrace, unwind};
 
-type Body = dyn Fn(&mut Caller<'_>, &mut [Slot]) -> Result<(), HostError>;
+/// What a host function does. The slots hold valid arguments, and have room for the results, which
+/// it must leave there with the right types.
+pub(super) trait Body:
+    Fn(&mut HostCall, *mut Slot) -> Result<(), HostError> + Send + Sync + 'static
+{
+}
 
-pub(super) struct HostFunctionState {
+impl<F> Body for F where
+    F: Fn(&mut HostCall, *mut Slot) -> Result<(), HostError> + Send + Sync + 'static
+{
+}
+
+/// A host function, which belongs to no store. It is made for one type of data, and whoever gives
+/// it to a store must see to that.
+pub struct HostFunction {
     pub(super) ty: FunctionType,
-    has_references: bool,
-    body: Box<Body>,
+    body: Box<dyn Body>,
+    /// [`call_from_wasm`] for the type of `body`, which is inlined into it.
+    entry: abi::HostFunction,
 }
 
-impl Store {
-    /// Makes a function that runs `body`. It finds its arguments at the start of the slots and
-    /// leaves its results there. Its error ends the Wasm call with [`Error::Host`].
-    ///
-    /// [`Caller::value`] and [`Caller::slot`] convert references. The type can mention only abstract
-    /// ones: a function that names a defined type matches no import.
-    ///
-    /// When Wasm code calls it, `body` can count on
-    /// [`HOST_STACK_HEADROOM`](crate::abi::HOST_STACK_HEADROOM) bytes of stack.
-    pub fn add_function(
-        &mut self,
-        ty: FunctionType,
-        body: impl Fn(&mut Caller<'_>, &mut [Slot]) -> Result<(), HostError> + 'static,
-    ) -> Function {
-        let has_references =
-            ty.params.iter().chain(&ty.results).any(|ty| matches!(ty, ValueType::Ref(_)));
-        let function = Rc::new(HostFunctionState { ty, has_references, body: Box::new(body) });
-        Function(self.id.wrap(FunctionKey::Host(push(&mut self.host_functions, function))))
+/// How a host function failed, or the unwinder.
+pub(crate) enum HostFailure {
+    Error(HostError),
+    Panic(Box<dyn Any + Send>),
+    /// The id of the tag of the exception in flight.
+    Exception(u32),
+}
+
+impl HostFunction {
+    pub(super) fn new<B: Body>(ty: FunctionType, body: B) -> Self {
+        Self { ty, body: Box::new(body), entry: call_from_wasm::<B> }
     }
-}
 
-impl HostFunctionState {
-    pub(super) fn import_record(self: &Rc<Self>) -> ImportRecord {
-        let shim = sys::with_frame!(call_from_wasm);
-        // SAFETY: the shim takes the arguments of a host function, and adds the frame.
-        let host = Some(unsafe { mem::transmute::<*const (), HostFunction>(shim) });
-        ImportRecord { host, data: Rc::as_ptr(self).cast() }
+    pub(super) fn import_record(&self) -> ImportRecord {
+        ImportRecord { host: Some(self.entry), data: (&raw const *self.body).cast() }
     }
 
     /// # Safety
     ///
-    /// Nothing in the store's memories or scratch areas may be borrowed.
-    pub(super) unsafe fn call(
-        &self,
-        store: &Store,
-        instance: Option<&InstanceState>,
-        slots: &mut [Slot],
-    ) -> Result<(), HostError> {
-        let caller = &mut Caller { store, instance };
-        if !self.has_references {
-            return (self.body)(caller, slots);
-        }
-        // The body may call back in, which can move objects, so it is given handles.
-        let mut lent = Vec::new();
-        for (&ty, slot) in self.ty.params.iter().zip(&mut *slots).filter(|(ty, _)| ty.is_traced()) {
-            let value = store.decode(ty, *slot);
-            lent.extend(value.object());
-            *slot = store.to_host_slot(value)?;
-        }
-        let outcome =
-            (self.body)(caller, slots).and_then(|()| Ok(self.take_results(caller, slots)?));
-        lent.into_iter().for_each(|object| store.drop_handle(object));
-        outcome
+    /// The store's data must have the right type.
+    pub(super) unsafe fn add_to(self, store: &mut StoreCore) -> Function {
+        Function(store.id.wrap(FunctionKey::Host(push(&mut store.host_functions, Arc::new(self)))))
     }
 
-    /// Compiled code trusts the types of references, so the host must not make one up.
-    fn take_results(&self, caller: &Caller<'_>, slots: &mut [Slot]) -> Result<(), Error> {
-        for (&ty, slot) in self.ty.results.iter().zip(slots) {
-            *slot = caller.store.encode(ty, caller.value(ty, *slot)?)?;
-        }
-        Ok(())
+    /// Calls the function from the host.
+    ///
+    /// # Safety
+    ///
+    /// The function must be the store's, and the slots as a [`Body`] expects them.
+    #[inline(never)]
+    pub(super) unsafe fn call(&self, store: &mut StoreCore, slots: *mut Slot) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the call.
+        let outcome = unsafe { run(&*self.body, NonNull::from_mut(store), ptr::null_mut(), slots) };
+        outcome.map_err(|failure| failure.into_error(store, WasmBacktrace::default()))
     }
 }
 
-/// The [`HostFunction`] behind every import of a closure.
-unsafe extern "C" fn call_from_wasm(
-    data: *const u8,
-    caller: *mut u8,
+/// # Safety
+///
+/// As for [`HostCall::new`], and the slots must be as the body expects them.
+#[inline(always)]
+unsafe fn run<B: Body + ?Sized>(
+    body: &B,
+    store: NonNull<StoreCore>,
+    context: *mut u8,
+    slots: *mut Slot,
+) -> Result<(), HostFailure> {
+    // SAFETY: the caller vouches for both.
+    let mut call = unsafe { HostCall::new(store, context) };
+    // A payload may hold handles that end with the call.
+    body(&mut call, slots).map_err(|error| HostFailure::new(call.store_mut(), error))
+}
+
+/// What the thunk of an import calls.
+unsafe extern "C" fn call_from_wasm<B: Body>(
+    body: *const u8,
+    context: *mut u8,
     slots: *mut Slot,
     frame: usize,
 ) -> bool {
-    // SAFETY: an import's thunk passes its record's data, its own context, and slots that fit the
+    // SAFETY: a thunk passes its record's data, its own context and frame, and slots that fit the
     // import's type. It runs within the innermost call, during which nothing is borrowed.
-    let (activation, outcome) = unsafe {
-        let function = &*data.cast::<HostFunctionState>();
-        let activation = Activation::current().expect("compiled code runs only within a call");
+    unsafe {
+        let activation = Activation::current().unwrap_unchecked();
         activation.exit_frame.set(frame);
-        let instance = InstanceState::from_context(caller);
-        let slots = match function.ty.params.len().max(function.ty.results.len()) {
-            0 => &mut [],
-            count => slice::from_raw_parts_mut(slots, count),
-        };
-        let call = AssertUnwindSafe(|| function.call(activation.store, Some(instance), slots));
-        (activation, panic::catch_unwind(call))
-    };
-    activation.host_failure.set(Some(match outcome {
-        Ok(Ok(())) => return true,
-        Ok(Err(error)) => HostFailure::Error(error),
-        Err(payload) => HostFailure::Panic(payload),
-    }));
+        let call = || run(&*body.cast::<B>(), activation.store, context, slots);
+        match panic::catch_unwind(AssertUnwindSafe(call)) {
+            Ok(Ok(())) => return true,
+            Ok(Err(failure)) => fail(failure),
+            Err(payload) => fail(HostFailure::Panic(payload)),
+        }
+    }
     false
 }
 
-/// A host function's access to the instance that imported and called it. It has no exports when the
-/// host called the function directly.
-pub struct Caller<'a> {
-    /// Shared with the suspended Wasm frames, but no other Rust code can reach it.
-    store: &'a Store,
-    instance: Option<&'a InstanceState>,
+/// Ends the host function that the innermost call is waiting for. This returns only if no Wasm
+/// code catches the failure.
+///
+/// # Safety
+///
+/// No frame that is newer than the function's thunk may own anything.
+#[cold]
+unsafe fn fail(failure: HostFailure) {
+    // SAFETY: the call outlasts the host function, and the caller vouches for the frames.
+    unsafe {
+        let activation = Activation::current().unwrap_unchecked();
+        match failure {
+            HostFailure::Exception(tag) => {
+                unwind::throw(activation, activation.exit_frame.get(), tag)
+            }
+            failure => activation.host_failure.set(Some(failure)),
+        }
+    }
 }
 
-impl Caller<'_> {
-    /// The contents of the memory that the instance exports as `memory`.
-    pub fn memory(&mut self) -> Option<&mut [u8]> {
-        // SAFETY: the bytes are accessible, and whatever else uses them borrows the caller.
-        Some(unsafe { &mut *self.instance?.exported_memory.as_ref()?.bytes() })
+impl HostFailure {
+    /// Puts in flight an exception that the function threw, or passed on from a call of its own.
+    #[cold]
+    fn new(store: &mut StoreCore, error: HostError) -> Self {
+        let launched = match (error.downcast_ref(), error.downcast_ref()) {
+            (Some(Exception { tag, payload }), _) => store.launch(*tag, payload),
+            (_, Some(Error::UncaughtException { tag, payload, .. })) if tag.ty(store).is_ok() => {
+                let launched = store.launch(*tag, payload);
+                payload.iter().filter_map(|value| value.object()).for_each(|it| store.release(it));
+                launched
+            }
+            _ => return Self::Error(error),
+        };
+        launched.map_or_else(|error| Self::Error(error.into()), Self::Exception)
     }
 
-    /// The instance's export called `name`.
-    pub fn export(&self, name: &str) -> Option<Extern> {
-        let instance = self.instance?;
-        Some(self.store.exported(instance, instance.module.info().export(name)?))
-    }
-
-    /// The value in a slot. The handle of an object that came as an argument is released when the
-    /// host function returns.
-    pub fn value(&self, ty: ValueType, slot: Slot) -> Result<Value, Error> {
-        self.store.read_host_slot(ty, slot).ok_or(Error::InvalidFunctionReference)
-    }
-
-    /// A value as a result's slot must hold it. A handle stays the host's.
-    pub fn slot(&self, value: Value) -> Result<Slot, Error> {
-        self.store.to_host_slot(value)
-    }
-
-    /// Another handle to an object, which lasts until it is released.
-    pub fn keep(&mut self, object: Object) -> Result<Object, Error> {
-        Ok(self.store.new_handle(self.store.address(object)?))
-    }
-
-    /// Like [`Store::release`].
-    pub fn release(&mut self, object: Object) {
-        self.store.drop_handle(object);
-    }
-
-    /// Calls back into the store, like [`Store::call`].
-    pub fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Vec<Value>, Error> {
-        // SAFETY: `&mut self` rules out other borrows.
-        unsafe { self.store.call_shared(function, arguments) }
+    /// The error for the host, given the Wasm frames that the failure ended. A panic resumes.
+    pub(crate) fn into_error(self, store: &StoreCore, backtrace: WasmBacktrace) -> Error {
+        let mut error = match self {
+            Self::Panic(payload) => panic::resume_unwind(payload),
+            Self::Exception(tag) => return store.uncaught(tag, backtrace),
+            Self::Error(error) => error,
+        };
+        // What ended a nested call ends this one as it is, however deep the nesting.
+        match error.downcast_mut() {
+            Some(
+                Error::Trap(Trap { backtrace: inner, .. }) | Error::Host { backtrace: inner, .. },
+            ) => {
+                inner.extend(backtrace);
+                *error.downcast().expect("it was just found to be one")
+            }
+            _ => Error::Host { error, backtrace },
+        }
     }
 }

@@ -1,14 +1,74 @@
 //! Matching what is provided against what a module imports.
 
 use std::fmt;
+use std::sync::Arc;
 
-use super::{Extern, FunctionKey, Store};
-use crate::Error;
+use super::{Extern, FunctionKey, HostFunction, Instance, Store, StoreCore};
+use crate::abi::ImportRecord;
 use crate::artifact::{
     DefinedType, ExternKind, FunctionType, GlobalType, Import, Limits, MemoryType, ModuleInfo,
     TableType,
 };
 use crate::registry::Registry;
+use crate::{Error, Module};
+
+/// What is provided for an import.
+#[derive(Clone)]
+pub(crate) enum Definition {
+    /// A function that any store with the right type of data can run.
+    Host(Arc<HostFunction>),
+    /// An item of one store.
+    Item(Extern),
+}
+
+/// Imports that have been checked against a module, by index space. All but the functions are
+/// positions in the store's lists.
+#[derive(Default)]
+pub(super) struct Imports {
+    pub(super) functions: Vec<ImportRecord>,
+    pub(super) tables: Vec<u32>,
+    pub(super) memories: Vec<u32>,
+    pub(super) globals: Vec<u32>,
+    pub(super) tags: Vec<u32>,
+}
+
+/// A module with a definition for each of its imports.
+pub(crate) struct Linked {
+    pub(crate) module: Module,
+    definitions: Vec<Definition>,
+    /// The imports, if they are the same for every store.
+    checked: Option<Imports>,
+}
+
+// SAFETY: the records point only to the host functions among the definitions, which are both.
+unsafe impl Send for Linked {}
+// SAFETY: as above.
+unsafe impl Sync for Linked {}
+
+impl Linked {
+    pub(crate) fn new(module: Module, definitions: Vec<Definition>) -> Result<Self, Error> {
+        let fits_any_store = definitions.iter().all(|it| matches!(it, Definition::Host(_)));
+        let checked = fits_any_store.then(|| Store::new().link(module.info(), &definitions));
+        Ok(Self { checked: checked.transpose()?, module, definitions })
+    }
+
+    /// # Safety
+    ///
+    /// The store's data must have the type that the host functions expect.
+    pub(crate) unsafe fn instantiate(
+        self: &Arc<Self>,
+        store: &mut StoreCore,
+    ) -> Result<Instance, Error> {
+        let imports = match &self.checked {
+            Some(imports) => imports,
+            None => &store.link(self.module.info(), &self.definitions)?,
+        };
+        if store.linked.last().is_none_or(|last| !Arc::ptr_eq(last, self)) {
+            store.linked.push(Arc::clone(self));
+        }
+        store.instantiate_checked(&self.module, imports)
+    }
+}
 
 /// The types of tables and globals have ids for the types that they mention.
 #[derive(Clone, Copy)]
@@ -22,20 +82,47 @@ enum ExternType<'a> {
     Tag(&'a FunctionType, u32),
 }
 
-impl Store {
-    /// Checks that `imports` provides, in order, exactly what a module imports.
-    pub fn check_imports(&self, module: &ModuleInfo, imports: &[Extern]) -> Result<(), Error> {
-        if imports.len() > module.imports.len() {
-            let (expected, found) = (module.imports.len(), imports.len());
+impl StoreCore {
+    /// Makes an instance, given an item for each of the module's imports, and runs its start
+    /// function. A [`Linker`](crate::Linker) finds the items by their names.
+    ///
+    /// After a trap, what has been written to imported tables and memories stays there, and the
+    /// instance's functions in those tables can still be called.
+    pub fn instantiate(&mut self, module: &Module, imports: &[Extern]) -> Result<Instance, Error> {
+        let definitions: Vec<_> = imports.iter().copied().map(Definition::Item).collect();
+        let imports = self.link(module.info(), &definitions)?;
+        self.instantiate_checked(module, &imports)
+    }
+
+    /// Checks that `definitions` provides, in order, exactly what a module imports.
+    pub(crate) fn check_imports(
+        &self,
+        module: &ModuleInfo,
+        definitions: &[Definition],
+    ) -> Result<(), Error> {
+        self.link(module, definitions).map(drop)
+    }
+
+    fn link(&self, module: &ModuleInfo, definitions: &[Definition]) -> Result<Imports, Error> {
+        if definitions.len() > module.imports.len() {
+            let (expected, found) = (module.imports.len(), definitions.len());
             return Err(Error::TooManyImports { expected, found });
+        }
+        let mut imports = Imports::default();
+        if module.imports.is_empty() {
+            return Ok(imports);
         }
         let registry = self.heap.registry.borrow();
         let ids = registry.resolve(module).ids;
         let standalone = standalone_types(module);
         for (position, import) in module.imports.iter().enumerate() {
-            let item = imports.get(position).ok_or_else(|| Error::UnknownImport(import.clone()))?;
-            let (expected, found) =
-                (ExternType::of_import(module, &ids, import), self.type_of(*item));
+            let definition =
+                definitions.get(position).ok_or_else(|| Error::UnknownImport(import.clone()))?;
+            let expected = ExternType::of_import(module, &ids, import);
+            let found = match definition {
+                Definition::Host(function) => imports.add_host_function(function),
+                Definition::Item(item) => self.add_item(&mut imports, *item)?,
+            };
             let is_host_function = matches!(found, ExternType::Function(_, None));
             if !found.matches(expected, &registry)
                 || is_host_function && !host_can_provide(module, &standalone, import)
@@ -44,26 +131,46 @@ impl Store {
                 return Err(Error::IncompatibleImport { import: import.clone(), expected, found });
             }
         }
-        Ok(())
+        Ok(imports)
     }
 
-    fn type_of(&self, item: Extern) -> ExternType<'_> {
-        let index = |handle| self.id.open::<u32>(handle) as usize;
-        match item {
-            Extern::Function(function) => {
-                let id = match self.id.open(function.0) {
-                    FunctionKey::Host(_) => None,
-                    FunctionKey::Wasm { instance, index } => {
-                        Some(self.instances[instance as usize].function_type_id(index))
-                    }
-                };
-                ExternType::Function(self.function_type(function), id)
+    /// Appends an item to the imports of its kind, and gives its type.
+    fn add_item(&self, imports: &mut Imports, item: Extern) -> Result<ExternType<'_>, Error> {
+        let add = |list: &mut Vec<u32>, handle| self.id.open(handle).inspect(|&at| list.push(at));
+        Ok(match item {
+            Extern::Function(function) => match self.id.open(function.0)? {
+                FunctionKey::Host(index) => {
+                    imports.add_host_function(&self.host_functions[index as usize])
+                }
+                FunctionKey::Wasm { instance, index } => {
+                    let instance = &self.instances[instance as usize];
+                    let data = instance.function_reference(index) as *const u8;
+                    imports.functions.push(ImportRecord { host: None, data });
+                    ExternType::Function(function.ty(self)?, Some(instance.function_type_id(index)))
+                }
+            },
+            Extern::Tag(tag) => {
+                let index = add(&mut imports.tags, tag.0)?;
+                ExternType::Tag(self.tag_type(index), self.tag_type_id(index))
             }
-            Extern::Tag(tag) => ExternType::Tag(self.tag_type(tag), self.tag_type_id(tag)),
-            Extern::Table(table) => ExternType::Table(self.tables[index(table.0)].ty()),
-            Extern::Memory(memory) => ExternType::Memory(self.memories[index(memory.0)].ty()),
-            Extern::Global(global) => ExternType::Global(self.globals[index(global.0)].ty),
-        }
+            Extern::Table(table) => {
+                ExternType::Table(self.tables[add(&mut imports.tables, table.0)? as usize].ty())
+            }
+            Extern::Memory(memory) => {
+                let index = add(&mut imports.memories, memory.0)?;
+                ExternType::Memory(self.memories[index as usize].ty())
+            }
+            Extern::Global(global) => {
+                ExternType::Global(self.globals[add(&mut imports.globals, global.0)? as usize].ty)
+            }
+        })
+    }
+}
+
+impl Imports {
+    fn add_host_function<'a>(&mut self, function: &'a HostFunction) -> ExternType<'a> {
+        self.functions.push(function.import_record());
+        ExternType::Function(&function.ty, None)
     }
 }
 

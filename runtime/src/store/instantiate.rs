@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::exceptions::{TagState, tag_id};
-use super::{Extern, FunctionKey, GlobalState, Instance, Store, push};
-use crate::abi::{ContextLayout, ImportRecord, Placement, TrapKind};
+use super::{GlobalState, Imports, Instance, StoreCore, push};
+use crate::abi::{ContextLayout, Placement, TrapKind};
 use crate::artifact::{ElementMode, ExternKind, GlobalType, Shape, TableType};
 use crate::context::Context;
 use crate::instance::{FunctionRecords, InstanceState, Shared};
@@ -13,14 +13,13 @@ use crate::memory::LinearMemory;
 use crate::table::ReferenceTable;
 use crate::{Error, Module, Trap, WasmBacktrace, builtins};
 
-impl Store {
-    /// Makes an instance, given an item for each of the module's imports, and runs its start
-    /// function.
-    ///
-    /// After a trap, what has been written to imported tables and memories stays there, and the
-    /// instance's functions in those tables can still be called.
-    pub fn instantiate(&mut self, module: &Module, imports: &[Extern]) -> Result<Instance, Error> {
-        self.check_imports(module.info(), imports)?;
+impl StoreCore {
+    /// Makes an instance and runs its start function.
+    pub(super) fn instantiate_checked(
+        &mut self,
+        module: &Module,
+        imports: &Imports,
+    ) -> Result<Instance, Error> {
         // The two placements call functions differently, so they must never share a table.
         let is_fixed = |module: &Module| module.info().placement == Placement::Fixed;
         if self.instances.first().is_some_and(|first| is_fixed(&first.module) || is_fixed(module)) {
@@ -50,19 +49,10 @@ impl Store {
 
     /// Makes an instance's context and the things that it defines. A failure leaves the store as
     /// it was.
-    fn allocate(&mut self, module: &Module, imports: &[Extern]) -> Result<InstanceState, Error> {
+    fn allocate(&mut self, module: &Module, imports: &Imports) -> Result<InstanceState, Error> {
         let info = module.info();
-        let (mut tables, mut memories, mut globals) = (Vec::new(), Vec::new(), Vec::new());
-        let mut tags = Vec::new();
-        for import in imports {
-            match import {
-                Extern::Function(_) => {}
-                Extern::Tag(tag) => tags.push(self.id.open(tag.0)),
-                Extern::Table(table) => tables.push(self.id.open(table.0)),
-                Extern::Memory(memory) => memories.push(self.id.open(memory.0)),
-                Extern::Global(global) => globals.push(self.id.open(global.0)),
-            }
-        }
+        let (mut tables, mut memories) = (imports.tables.clone(), imports.memories.clone());
+        let (mut globals, mut tags) = (imports.globals.clone(), imports.tags.clone());
 
         if info.types.iter().any(|ty| !matches!(ty.shape, Shape::Func(_))) {
             self.heap.map().map_err(Error::allocating("the GC heap"))?;
@@ -118,7 +108,7 @@ impl Store {
     }
 
     /// Writes the fields of the context, but for the values of globals.
-    fn fill_context(&self, instance: &Rc<InstanceState>, imports: &[Extern]) {
+    fn fill_context(&self, instance: &Rc<InstanceState>, imports: &Imports) {
         let (context, layout) = (&instance.context, instance.context.layout);
         // SAFETY: each field is written at the offset and with the type that the ABI gives it.
         unsafe {
@@ -126,9 +116,8 @@ impl Store {
             *context.field(ContextLayout::BUILTINS) = builtins::ADDRESSES.as_ptr();
             *context.field(ContextLayout::TYPE_IDS) = instance.type_ids.as_ptr();
             *context.field(ContextLayout::HEAP) = self.heap.record();
-            for (index, function) in (0..).zip(imports.iter().filter_map(|item| item.function())) {
-                *context.field(layout.import(index)) = self.import_record(self.id.open(function.0));
-            }
+            let records = &imports.functions;
+            records.as_ptr().copy_to_nonoverlapping(context.field(layout.import(0)), records.len());
             for (index, memory) in (0..).zip(&instance.memories) {
                 *context.field(layout.memory_base(index)) = memory.item.bytes().cast::<u8>();
                 *context.field(layout.memory_extent(index)) = memory.item.extent();
@@ -171,16 +160,6 @@ impl Store {
             items.replace(values.into_iter().map(|value| value as u64).collect());
         }
         Ok(())
-    }
-
-    fn import_record(&self, function: FunctionKey) -> ImportRecord {
-        match function {
-            FunctionKey::Host(index) => self.host_functions[index as usize].import_record(),
-            FunctionKey::Wasm { instance, index } => {
-                let record = self.instances[instance as usize].function_reference(index);
-                ImportRecord { host: None, data: record as *const u8 }
-            }
-        }
     }
 
     /// Copies and drops the active segments, up to the first that does not fit.

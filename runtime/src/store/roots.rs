@@ -1,15 +1,20 @@
 //! Finds every reference from outside the heap, for a collection.
 
-use super::Store;
+use super::StoreCore;
 use crate::activation::Activation;
 use crate::heap::Collector;
 use crate::sys;
 
-impl Store {
+impl StoreCore {
     /// Frees the objects that nothing refers to. Allocation does this as needed.
     pub fn collect_garbage(&mut self) {
-        // SAFETY: with `&mut self`, no code of the store is running.
-        unsafe { self.collect(&mut []) }
+        // A collection needs the heap's address space. Without it, the host's data only stays.
+        if !self.heap.host_data.borrow().is_empty() {
+            let _ = self.heap.map();
+        }
+        // SAFETY: with `&mut self`, any code of the store is waiting for a host function.
+        unsafe { self.collect(&mut []) };
+        drop(self.heap.take_unreached_data());
     }
 
     /// Collects, and updates `extra_roots` as well as the store's own.
@@ -31,7 +36,7 @@ impl Store {
             }
             // SAFETY: the calls outlast this function.
             let calls = std::iter::successors(unsafe { Activation::current() }, |call| call.outer);
-            for call in calls.filter(|call| std::ptr::eq(call.store, self)) {
+            for call in calls.filter(|call| std::ptr::eq(call.store(), self)) {
                 // SAFETY: the caller vouches for the exit frame.
                 unsafe { self.trace_frames(call, collector) };
             }

@@ -2,28 +2,31 @@
 //!
 //! The host never sees an object's address, which a collection would change, but only a handle.
 
-use super::{Function, FunctionKey, Object, Reference, Store, Value};
+use super::{Function, FunctionKey, Object, Reference, StoreCore, Value};
 use crate::Error;
 use crate::abi::{LEAST_I31, Slot};
 use crate::artifact::{HeapType, RefType, TypeKind, ValueType};
-use crate::heap::{HandleKey, type_id_at};
+use crate::heap::{HandleKey, HostData, type_id_at};
 
 /// The reference to the host's number zero.
 const LEAST_HOST_NUMBER: i64 = i64::MIN;
 
-impl Store {
+impl StoreCore {
     /// Lets an object be freed once nothing else refers to it. Any further use of the handle is an
-    /// [error](Error::ReleasedObject).
+    /// [error](Error::ReleasedObject). A handle that is not valid in this store is left as it is.
     pub fn release(&mut self, object: Object) {
-        self.drop_handle(object);
+        if let Ok(key) = self.id.open(object.0) {
+            self.heap.handles.borrow_mut().remove(key);
+        }
     }
 
-    pub(super) fn drop_handle(&self, object: Object) {
-        self.heap.handles.borrow_mut().remove(self.id.open(object.0));
+    /// Another handle to an object, which lasts until it is released.
+    pub fn keep(&mut self, object: Object) -> Result<Object, Error> {
+        Ok(self.new_handle(self.address(object)?))
     }
 
-    /// The abstract type of an object: [`HeapType::Struct`], [`HeapType::Array`] or
-    /// [`HeapType::Exn`].
+    /// The abstract type of an object: [`HeapType::Struct`], [`HeapType::Array`],
+    /// [`HeapType::Exn`] or, for data of the host, [`HeapType::Any`].
     pub fn object_type(&self, object: Object) -> Result<HeapType, Error> {
         let ty = self.object_heap_type(self.address(object)?);
         Ok(ty.parent().unwrap_or(ty))
@@ -35,7 +38,7 @@ impl Store {
     }
 
     pub(super) fn address(&self, object: Object) -> Result<u64, Error> {
-        self.heap.handles.borrow().get(self.id.open(object.0)).ok_or(Error::ReleasedObject)
+        self.heap.handles.borrow().get(self.id.open(object.0)?).ok_or(Error::ReleasedObject)
     }
 
     pub(super) fn new_handle(&self, address: u64) -> Object {
@@ -43,6 +46,9 @@ impl Store {
     }
 
     fn object_heap_type(&self, address: u64) -> HeapType {
+        if HostData::is_reference(address) {
+            return HeapType::Any;
+        }
         // SAFETY: the address comes from a handle.
         let id = unsafe { type_id_at(address) };
         match self.heap.registry.borrow().get(id).kind {
@@ -52,7 +58,15 @@ impl Store {
     }
 
     /// The bits of `value`, if it is of the type `ty`, which has ids for the types it mentions.
-    pub(super) fn encode(&self, ty: ValueType, value: Value) -> Result<Slot, Error> {
+    #[inline(always)]
+    pub(super) fn encode(&self, ty: ValueType, value: &Value) -> Result<Slot, Error> {
+        match number_bits(value) {
+            Some((found, bits)) if found == ty => Ok(bits),
+            _ => self.encode_reference(ty, *value),
+        }
+    }
+
+    fn encode_reference(&self, ty: ValueType, value: Value) -> Result<Slot, Error> {
         let slot = self.bits(value, |object| self.address(object).map(Slot::from))?;
         let heap = match value {
             Value::FuncRef(Some(_)) => {
@@ -70,7 +84,7 @@ impl Store {
                     (ValueType::Ref(ty), ValueType::Ref(null)) => {
                         ty.nullable && ty.heap.top() == null.heap
                     }
-                    (ty, found) => ty == found,
+                    _ => false,
                 };
                 let mismatch = Error::ValueType { expected: ty, found: value.ty() };
                 return if fits { Ok(slot) } else { Err(mismatch) };
@@ -86,14 +100,19 @@ impl Store {
     }
 
     /// The value with these bits. An object gets a new handle.
-    pub(super) fn decode(&self, ty: ValueType, slot: Slot) -> Value {
+    #[inline(always)]
+    pub(super) fn decode(&self, ty: ValueType, slot: &Slot) -> Value {
+        number(ty, slot).unwrap_or_else(|| self.decode_reference(ty, *slot))
+    }
+
+    fn decode_reference(&self, ty: ValueType, slot: Slot) -> Value {
         self.value(ty, slot, |slot| self.new_handle(slot as u64)).expect("compiled code made it")
     }
 
     /// A value as a host function's slots hold it: an object by its handle.
     pub(super) fn to_host_slot(&self, value: Value) -> Result<Slot, Error> {
         self.bits(value, |object| {
-            let HandleKey { index, serial } = self.id.open(object.0);
+            let HandleKey { index, serial } = self.id.open(object.0)?;
             Ok(Slot::from(serial) << u64::BITS | (Slot::from(index) + 1))
         })
     }
@@ -112,12 +131,7 @@ impl Store {
         object_bits: impl Fn(Object) -> Result<Slot, Error>,
     ) -> Result<Slot, Error> {
         Ok(match value {
-            Value::I32(value) => value.cast_unsigned().into(),
-            Value::I64(value) => value.cast_unsigned().into(),
-            Value::F32(value) => value.to_bits().into(),
-            Value::F64(value) => value.to_bits().into(),
-            Value::V128(bits) => bits,
-            Value::FuncRef(Some(function)) => match self.id.open(function.0) {
+            Value::FuncRef(Some(function)) => match self.id.open(function.0)? {
                 FunctionKey::Host(_) => return Err(Error::HostFunctionReference),
                 FunctionKey::Wasm { instance, index } => {
                     self.instances[instance as usize].function_reference(index).into()
@@ -129,10 +143,7 @@ impl Store {
                 Reference::I31(value) => ((LEAST_I31 | i64::from(value)) as u64).into(),
                 Reference::Object(object) => object_bits(object)?,
             },
-            Value::FuncRef(None)
-            | Value::ExternRef(None)
-            | Value::AnyRef(None)
-            | Value::ExnRef(None) => 0,
+            number_or_null => number_bits(&number_or_null).map_or(0, |(_, bits)| bits),
         })
     }
 
@@ -141,21 +152,16 @@ impl Store {
             0 => None,
             1.. => Some(Reference::Object(object(slot))),
             LEAST_I31.. => Some(Reference::I31((slot as i32) << 1 >> 1)),
+            _ if HostData::is_reference(slot as u64) => Some(Reference::Object(object(slot))),
             _ => Some(Reference::Host(slot as u32)),
         };
-        Some(match ty {
-            ValueType::I32 => Value::I32(slot as i32),
-            ValueType::I64 => Value::I64(slot as i64),
-            ValueType::F32 => Value::F32(f32::from_bits(slot as u32)),
-            ValueType::F64 => Value::F64(f64::from_bits(slot as u64)),
-            ValueType::V128 => Value::V128(slot),
-            ValueType::Ref(ty) => match ty.heap.top() {
-                HeapType::Func if slot as u64 == 0 => Value::FuncRef(None),
-                HeapType::Func => Value::FuncRef(Some(self.referenced_function(slot)?)),
-                HeapType::Exn => Value::ExnRef((slot as u64 != 0).then(|| object(slot))),
-                HeapType::Extern => Value::ExternRef(reference()),
-                _ => Value::AnyRef(reference()),
-            },
+        let ValueType::Ref(RefType { heap, .. }) = ty else { return number(ty, &slot) };
+        Some(match heap.top() {
+            HeapType::Func if slot as u64 == 0 => Value::FuncRef(None),
+            HeapType::Func => Value::FuncRef(Some(self.referenced_function(slot)?)),
+            HeapType::Exn => Value::ExnRef((slot as u64 != 0).then(|| object(slot))),
+            HeapType::Extern => Value::ExternRef(reference()),
+            _ => Value::AnyRef(reference()),
         })
     }
 
@@ -166,4 +172,31 @@ impl Store {
         let instance = &self.instances[owner as usize];
         Some(self.wasm_function(instance, instance.records.function_of(reference)?))
     }
+}
+
+/// The type and the bits of a value, unless it is a reference.
+#[inline(always)]
+fn number_bits(value: &Value) -> Option<(ValueType, Slot)> {
+    Some(match *value {
+        Value::I32(value) => (ValueType::I32, value.cast_unsigned().into()),
+        Value::I64(value) => (ValueType::I64, value.cast_unsigned().into()),
+        Value::F32(value) => (ValueType::F32, value.to_bits().into()),
+        Value::F64(value) => (ValueType::F64, value.to_bits().into()),
+        Value::V128(bits) => (ValueType::V128, bits),
+        _ => return None,
+    })
+}
+
+/// The value in a slot, unless it is a reference. It reads only as much as compiled code has just
+/// written: a wider load would wait for that store to reach the cache.
+#[inline(always)]
+fn number(ty: ValueType, slot: &Slot) -> Option<Value> {
+    Some(match ty {
+        ValueType::I32 => Value::I32(*slot as i32),
+        ValueType::I64 => Value::I64(*slot as i64),
+        ValueType::F32 => Value::F32(f32::from_bits(*slot as u32)),
+        ValueType::F64 => Value::F64(f64::from_bits(*slot as u64)),
+        ValueType::V128 => Value::V128(*slot),
+        ValueType::Ref(_) => return None,
+    })
 }

@@ -30,8 +30,34 @@ pub use function::{FUNCTIONS, Function};
 use descriptor::{Descriptor, Descriptors};
 use process::Strings;
 
+use crate::artifact::FunctionType;
+use crate::{Error, Linker};
+
 /// The module name under which guests import [`FUNCTIONS`].
 pub const MODULE_NAME: &str = "wasi_snapshot_preview1";
+
+/// Defines all of WASI's functions in a linker. `wasi` finds the guest's [`Wasi`] in a store's data.
+///
+/// A guest that calls `proc_exit` ends the call from the host with an [`Exit`], which
+/// [`Error::downcast_ref`] finds.
+pub fn add_to_linker<T>(
+    linker: &mut Linker<T>,
+    wasi: impl Fn(&mut T) -> &mut Wasi + Copy + Send + Sync + 'static,
+) -> Result<(), Error> {
+    for function in FUNCTIONS {
+        let ty = FunctionType { params: function.params.into(), results: function.results.into() };
+        linker.func_with_slots(MODULE_NAME, function.name, ty, move |caller, slots| {
+            let (memory, data) = caller.memory_and_data();
+            let memory = match memory {
+                Some(memory) => memory,
+                None if function.name == "proc_exit" => &mut [],
+                None => return Err(Error::NoMemoryForWasi(function.name).into()),
+            };
+            Ok((function.call)(wasi(data), memory, slots)?)
+        })?;
+    }
+    Ok(())
+}
 
 /// The guest asked to end, with this exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

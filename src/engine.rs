@@ -1,0 +1,48 @@
+//! The options with which a program compiles all its modules.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::{Compilation, Compiler, Error, Module, Options};
+
+/// Compiles modules with one set of [`Options`]. Clones share them.
+///
+/// Modules, stores and linkers do not belong to an engine: those of any two can be mixed.
+///
+/// ```
+/// use sealift::{Engine, Module};
+///
+/// let module = Module::new(&Engine::default(), r#"(module (func (export "run")))"#)?;
+/// assert_eq!(module.info().exports[0].name, "run");
+/// # Ok::<(), sealift::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Engine(Arc<Options>);
+
+impl Engine {
+    /// Makes an engine with other than the default options.
+    pub fn new(options: Options) -> Self {
+        Self(Arc::new(options))
+    }
+
+    /// The engine's options.
+    pub fn options(&self) -> &Options {
+        &self.0
+    }
+}
+
+impl Compiler for Engine {
+    type Error = Error;
+
+    fn compile(&self, source: &[u8]) -> Result<Module, Error> {
+        load(crate::compile(source, self.options())?)
+    }
+
+    fn compile_file(&self, path: &Path) -> Result<Module, Error> {
+        load(crate::compile_file(path, self.options())?)
+    }
+}
+
+fn load(compilation: Compilation) -> Result<Module, Error> {
+    compilation.load().map_err(Error::Load)
+}
