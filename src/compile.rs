@@ -9,7 +9,7 @@ use sealift_ir::Warning;
 use sealift_passes::pipeline::CHECK_PROFILE;
 use sealift_runtime::artifact::Artifact;
 use sealift_runtime::{Module, command, wasi};
-use sealift_targets::{Compiled, Options, executable};
+use sealift_targets::{CodeSymbol, Compiled, Options, executable};
 
 use crate::{Error, precompiled, text};
 
@@ -21,6 +21,7 @@ const LAUNCHER: &[u8] = include_bytes!(env!("SEALIFT_LAUNCHER"));
 pub struct Compilation {
     /// Private, since [`Self::load`] is safe only for what the compiler made.
     artifact: Artifact,
+    pub(crate) symbols: Vec<CodeSymbol>,
     pub(crate) wasm: Arc<Vec<u8>>,
     pub(crate) options: Options,
     /// What the compiler ignored in the module.
@@ -81,10 +82,10 @@ impl Compilation {
             true => without_false_profile(module),
             false => Cow::Borrowed(module),
         };
-        let Compiled { artifact, journals } = sealift_targets::compile(&module, options)?;
+        let Compiled { artifact, symbols, journals } = sealift_targets::compile(&module, options)?;
         let dumps = journals.iter().map(|journal| journal.dump(&module)).collect();
         let (wasm, options) = (module.shared_bytes(), options.clone());
-        Ok(Self { artifact, wasm, options, warnings: module.warnings.clone(), dumps })
+        Ok(Self { artifact, symbols, wasm, options, warnings: module.warnings.clone(), dumps })
     }
 
     /// The machine code and its description.
@@ -102,6 +103,6 @@ impl Compilation {
     /// folders and variables of `config`, and the arguments with which it is started.
     pub fn executable(&self, config: &wasi::Config) -> Result<Vec<u8>, Error> {
         command::check(&self.artifact.info).map_err(Error::NotACommand)?;
-        Ok(executable::write(LAUNCHER, &self.artifact, config)?)
+        Ok(executable::write(LAUNCHER, &self.artifact, &self.symbols, config)?)
     }
 }

@@ -41,4 +41,4 @@ pub use sealift_runtime::{
     Linker, Memory, Module, Object, Printable, Reference, Store, StoreCore, Table, Tag, Trap,
     TypedFunction, Value, WasmBacktrace, WasmValue, WasmValues, command, wasi,
 };
-pub use sealift_targets::{CompileError, Cpu, Options, UnknownCpu};
+pub use sealift_targets::{CompileError, Cpu, Options, Progress, UnknownCpu};

@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use sealift::{Compilation, Options, Placement, Target};
 
-use super::Result;
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
 use super::output::Output;
+use super::{Result, progress};
 
 const EXECUTABLE_MODE: u32 = 0o777;
 const DATA_MODE: u32 = 0o666;
@@ -67,10 +67,11 @@ impl Compile {
                 Emit::Exe => options.placement,
                 Emit::Module => Placement::Relative,
             };
-            sealift::compile_file(
-                &self.module,
-                &Options { placement, target: self.target, ..options.clone() },
-            )
+            progress::with_bar(|progress| {
+                let options =
+                    Options { placement, target: self.target, progress, ..options.clone() };
+                sealift::compile_file(&self.module, &options)
+            })
         })
     }
 }

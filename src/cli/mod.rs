@@ -7,6 +7,7 @@ mod hints;
 mod output;
 mod precompiled;
 mod profile;
+mod progress;
 mod run;
 mod values;
 mod wast;

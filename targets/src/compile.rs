@@ -8,7 +8,7 @@ use sealift_runtime::abi::{Placement, Target};
 use sealift_runtime::artifact::Artifact;
 
 use crate::codegen::{Generator, Unit};
-use crate::{CompileError, Cpu, cpu, describe, link, worklist};
+use crate::{CodeSymbol, CompileError, Cpu, Progress, cpu, describe, link, symbols, worklist};
 
 /// How to compile a module.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub struct Options {
     pub passes: sealift_passes::Options,
     /// The heap that the module gets when it runs as a command or in a script.
     pub heap: HeapOptions,
+    /// Who is told how far the compilation has come.
+    pub progress: Progress,
 }
 
 impl Default for Options {
@@ -38,6 +40,7 @@ impl Default for Options {
             cpu: Cpu::Auto,
             passes: Default::default(),
             heap: HeapOptions::default(),
+            progress: Progress::default(),
         }
     }
 }
@@ -55,6 +58,8 @@ impl Options {
 pub struct Compiled {
     /// The code and its description.
     pub artifact: Artifact,
+    /// The names of the code's pieces.
+    pub symbols: Vec<CodeSymbol>,
     /// What the options asked to have recorded, in function order.
     pub journals: Vec<Journal>,
 }
@@ -75,7 +80,10 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     // The optimizer's cache of graphs is freed before the image is built.
     let mut units = {
         let optimizer = &Optimizer::new(module, &options.passes);
-        worklist::compile_needed(&Generator { isa, environment, optimizer })?
+        worklist::compile_needed(
+            &Generator { isa, environment, optimizer },
+            &options.progress.meter(module),
+        )?
     };
     let journals = units.values_mut().filter_map(|code| code.journal.take());
     let mut journals: Vec<_> = journals.filter(|journal| !journal.steps.is_empty()).collect();
@@ -91,6 +99,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     let info =
         describe::module_info(environment, &image, cpu::features(isa), scratch_bytes, options.heap);
     let data = describe::data(module);
+    let symbols = symbols::of_units(module, &image.extents);
     let artifact = Artifact { info, code: image.code, data, source_map: image.source_map };
-    Ok(Compiled { artifact, journals })
+    Ok(Compiled { artifact, symbols, journals })
 }

@@ -1,24 +1,28 @@
 //! Writes a standalone executable: the launcher, with an artifact in two more loadable segments.
 //!
 //! ```text
-//! | launcher | program headers, payload (read-only) | code (executable) |
+//! | launcher | payload (read-only) | code (executable) | symbols |
 //! ```
 //!
-//! The launcher has no room for more program headers, so the whole table moves. In the added part
-//! each address equals its file offset, which is how kernels before 5.18 find that table.
+//! The launcher has no room for more program headers, and `strip` breaks a file whose table of them
+//! has moved. So the new ones replace two that the launcher can spare. In the added part each
+//! address equals its file offset.
+
+use std::ops::Range;
 
 use object::elf::{self, FileHeader64, ProgramFlags, ProgramHeader64, ProgramType};
 use object::read::elf::{FileHeader, ProgramHeader};
-use object::{LittleEndian as LE, U32, U64, pod};
+use object::{LittleEndian as LE, U32, pod};
 use sealift_runtime::abi::Target;
 use sealift_runtime::artifact::Artifact;
+use sealift_runtime::stored::PAGE_ALIGNMENT;
 use sealift_runtime::{standalone, wasi};
 
-/// The largest page size of the supported systems.
-const PAGE: usize = 64 << 10;
+use crate::CodeSymbol;
+use crate::sections::{self, word};
 
-/// Two loadable segments, and the two by which the launcher finds their contents.
-const ADDED_SEGMENTS: usize = 4;
+/// Tools find the notes by their sections too, and the launcher never unwinds.
+const SPARE_SEGMENTS: [ProgramType; 2] = [elf::PT_NOTE, elf::PT_GNU_EH_FRAME];
 
 /// Why an executable could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -27,8 +31,8 @@ pub enum ExecutableError {
     #[error("the launcher is not a 64-bit ELF file: {0}")]
     NotElf(#[from] object::Error),
     /// The launcher is another kind of ELF file.
-    #[error("the launcher is not a position-independent executable")]
-    NotPositionIndependent,
+    #[error("the launcher has no program headers to spare")]
+    NoRoom,
     /// The launcher is for another target than the code.
     #[error("the launcher is not for {0}")]
     ForeignLauncher(Target),
@@ -41,53 +45,40 @@ pub enum ExecutableError {
 pub fn write(
     launcher: &[u8],
     artifact: &Artifact,
+    symbols: &[CodeSymbol],
     config: &wasi::Config,
 ) -> Result<Vec<u8>, ExecutableError> {
-    let mut header = *FileHeader64::<LE>::parse(launcher)?;
+    let header = FileHeader64::<LE>::parse(launcher)?;
     if header.e_machine(LE) != elf_machine(artifact.info.target) {
         return Err(ExecutableError::ForeignLauncher(artifact.info.target));
     }
     let mut segments = header.program_headers(LE, launcher)?.to_vec();
-    let table_index = segments.iter().position(|segment| segment.p_type(LE) == elf::PT_PHDR);
-    let (elf::ET_DYN, Some(table_index)) = (header.e_type(LE), table_index) else {
-        return Err(ExecutableError::NotPositionIndependent);
-    };
+    for spare in SPARE_SEGMENTS {
+        let index = segments.iter().rposition(|segment| segment.p_type(LE) == spare);
+        segments.remove(index.ok_or(ExecutableError::NoRoom)?);
+    }
     let payload = standalone::payload(artifact, config)?;
 
     let ends = segments.iter().map(|segment| (segment.p_vaddr(LE) + segment.p_memsz(LE)) as usize);
-    let table_start = ends.fold(launcher.len(), usize::max).next_multiple_of(PAGE);
-    let table_size = (segments.len() + ADDED_SEGMENTS) * size_of::<ProgramHeader64<LE>>();
-    let payload_start = table_start + table_size;
-    let code_start = (payload_start + payload.len()).next_multiple_of(PAGE);
-    let code_size = artifact.code.len();
+    let after = |end: usize, bytes: &[u8]| {
+        let start = end.next_multiple_of(PAGE_ALIGNMENT);
+        start..start + bytes.len()
+    };
+    let payload_range = after(ends.fold(launcher.len(), usize::max), &payload);
+    let code_range = after(payload_range.end, &artifact.code);
+    segments.push(loadable(&payload_range, elf::PF_R));
+    segments.push(loadable(&code_range, elf::PF_R | elf::PF_X));
 
-    let (read, execute) = (elf::PF_R, elf::PF_R | elf::PF_X);
-    segments[table_index] = segment(elf::PT_PHDR, read, table_start, table_size);
-    let added: [_; ADDED_SEGMENTS] = [
-        segment(elf::PT_LOAD, read, table_start, table_size + payload.len()),
-        segment(elf::PT_LOAD, execute, code_start, code_size),
-        segment(ProgramType(standalone::PAYLOAD_SEGMENT), read, payload_start, payload.len()),
-        segment(ProgramType(standalone::CODE_SEGMENT), execute, code_start, code_size),
-    ];
-    segments.extend(added);
-
-    header.e_phoff.set(LE, table_start as u64);
-    header.e_phnum.set(LE, segments.len() as u16);
-    // Given sections, `strip` would rebuild the file from them and lose the added segments.
-    header.e_shoff.set(LE, 0);
-    header.e_shnum.set(LE, 0);
-    header.e_shstrndx.set(LE, elf::SHN_UNDEF);
-
-    let mut file = vec![0; code_start + code_size];
+    let mut file = vec![0; code_range.end];
     for (start, bytes) in [
         (0, launcher),
-        (0, pod::bytes_of(&header)),
-        (table_start, pod::bytes_of_slice(&segments)),
-        (payload_start, &payload),
-        (code_start, &artifact.code),
+        (header.e_phoff(LE) as usize, pod::bytes_of_slice(&segments)),
+        (payload_range.start, &payload),
+        (code_range.start, &artifact.code),
     ] {
         file[start..][..bytes.len()].copy_from_slice(bytes);
     }
+    sections::append(&mut file, payload_range, code_range, symbols)?;
     Ok(file)
 }
 
@@ -99,16 +90,15 @@ pub(crate) fn elf_machine(target: Target) -> elf::Machine {
     }
 }
 
-fn segment(ty: ProgramType, flags: ProgramFlags, start: usize, size: usize) -> ProgramHeader64<LE> {
-    let word = |value: usize| U64::new(LE, value as u64);
+fn loadable(range: &Range<usize>, flags: ProgramFlags) -> ProgramHeader64<LE> {
     ProgramHeader64 {
-        p_type: U32::new(LE, ty),
+        p_type: U32::new(LE, elf::PT_LOAD),
         p_flags: U32::new(LE, flags),
-        p_offset: word(start),
-        p_vaddr: word(start),
-        p_paddr: word(start),
-        p_filesz: word(size),
-        p_memsz: word(size),
-        p_align: word(if ty == elf::PT_LOAD { PAGE } else { align_of::<u64>() }),
+        p_offset: word(range.start),
+        p_vaddr: word(range.start),
+        p_paddr: word(range.start),
+        p_filesz: word(range.len()),
+        p_memsz: word(range.len()),
+        p_align: word(PAGE_ALIGNMENT),
     }
 }

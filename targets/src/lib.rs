@@ -10,12 +10,17 @@ mod error;
 pub mod executable;
 mod link;
 mod page_address;
+mod progress;
+mod sections;
 mod sites;
+mod symbols;
 mod worklist;
 
 pub use compile::{Compiled, Options, compile};
 pub use cpu::{Cpu, UnknownCpu};
 pub use error::CompileError;
+pub use progress::Progress;
+pub use symbols::CodeSymbol;
 
 /// Identifies the compiler: a hash of its sources, and Cranelift's version.
 pub const FINGERPRINT: [&str; 2] = [env!("SEALIFT_FINGERPRINT"), cranelift_codegen::VERSION];

@@ -22,6 +22,7 @@ const EAGER_BODY_SIZE: usize = 8 << 10;
 /// The code of every unit that the host can reach or that such code refers to.
 pub(crate) fn compile_needed(
     generator: &Generator<'_>,
+    report: &(dyn Fn(Unit) + Sync),
 ) -> Result<BTreeMap<Unit, Code>, CompileError> {
     let module = generator.environment.module;
     let roots = roots(module);
@@ -32,7 +33,7 @@ pub(crate) fn compile_needed(
             unit.body_size(module) >= EAGER_BODY_SIZE || is_speculative(generator, unit)
         });
 
-    let worklist = Worklist { generator, state: Mutex::default() };
+    let worklist = Worklist { generator, report, state: Mutex::default() };
     rayon::scope(|scope| {
         worklist.request(scope, &mut worklist.state(), roots.iter().copied().chain(eager))
     });
@@ -77,6 +78,8 @@ fn referenced_from(
 
 struct Worklist<'a> {
     generator: &'a Generator<'a>,
+    /// Hears of each finished unit.
+    report: &'a (dyn Fn(Unit) + Sync),
     state: Mutex<State>,
 }
 
@@ -132,6 +135,7 @@ impl Worklist<'_> {
         drop(state);
 
         let result = self.generator.generate(unit, &points, &mut backend);
+        (self.report)(unit);
         // The tables that a large body needed would stay that large, and mostly empty.
         let is_small = unit.body_size(self.generator.environment.module) < EAGER_BODY_SIZE;
         let backend = is_small.then_some(backend);

@@ -17,5 +17,5 @@ pub(crate) use arch::{
     Registers, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
 };
 pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, round_to_pages};
-pub(crate) use segments::own_segment;
+pub(crate) use segments::added_segments;
 pub(crate) use stack::{Stack, StackBounds};
