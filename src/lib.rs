@@ -38,7 +38,7 @@ pub use sealift_runtime::artifact::{
 pub use sealift_runtime::{
     AsStore, Caller, Compiler, Error as RuntimeError, Exception, Extern, ExternRef, Frame,
     Function, Global, HeapOptions, HostError, HostResults, Instance, InstancePre, IntoHostFunction,
-    Linker, Memory, Module, Object, Printable, Reference, Store, StoreCore, Table, Tag, Trap,
-    TypedFunction, Value, WasmBacktrace, WasmValue, WasmValues, command, wasi,
+    Linker, Memory, Module, Object, Printable, Reference, Resource, Store, StoreCore, StoreLimits,
+    Table, Tag, Trap, TypedFunction, Value, WasmBacktrace, WasmValue, WasmValues, command, wasi,
 };
 pub use sealift_targets::{CompileError, Cpu, Options, Progress, UnknownCpu};

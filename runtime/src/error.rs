@@ -4,7 +4,7 @@ use std::io;
 
 use crate::abi::{Target, TrapKind, memory_limit};
 use crate::artifact::{FunctionType, Import, Limits, MemoryType, ValueType};
-use crate::{MAX_TABLE_ELEMENTS, Printable, Tag, Value, WasmBacktrace, wasi};
+use crate::{MAX_TABLE_ELEMENTS, Printable, Resource, Tag, Value, WasmBacktrace, wasi};
 
 /// The error of a host function.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;
@@ -175,6 +175,16 @@ pub enum Error {
     /// A memory's initial size is over its [limit](crate::abi::memory_limit).
     #[error("cannot allocate {0}: a memory holds less than {limit} GiB", limit = memory_limit(.0.address) >> 30)]
     MemoryTooLarge(MemoryType),
+    /// The initial size of a memory or table is past one of the [limits](crate::StoreLimits).
+    #[error("{needed} {resource} are needed, but the limit is {limit}")]
+    LimitExceeded {
+        /// What there is too little of.
+        resource: Resource,
+        /// How much the store would use in all.
+        needed: u64,
+        /// How much it may.
+        limit: u64,
+    },
     /// A memory's pages have a size that Wasm does not allow.
     #[error("invalid page size in {0}: it must be 1 or 65536")]
     InvalidPageSize(MemoryType),
@@ -205,6 +215,12 @@ pub enum Error {
     /// The module in a standalone executable could not be encoded or decoded.
     #[error("the executable's module is damaged: {0}")]
     Payload(postcard::Error),
+    /// The operating system refused the address space or the mappings of an instance or memory.
+    #[error(
+        "cannot allocate address space for an instance or memory: {0}; the process may have \
+         reached `ulimit -v`, `vm.max_map_count` or the end of its address space"
+    )]
+    AddressSpace(io::Error),
     /// The operating system refused memory or address space.
     #[error("cannot allocate {what}: {error}")]
     Allocation {

@@ -10,7 +10,10 @@ const VALIDATED: &str = "a valid expression has its operands";
 impl InstanceState {
     /// The value of an expression. Nothing is collected, so references stay as they are.
     pub(crate) fn evaluate(&self, heap: &Heap, expression: &ConstExpr) -> Result<Slot, TrapKind> {
-        Ok(self.evaluate_all(heap, expression)?.pop().expect(VALIDATED))
+        match expression.0[..] {
+            [op] => self.apply(heap, op, &[]).ok_or(TrapKind::HeapExhausted),
+            _ => Ok(self.evaluate_all(heap, expression)?.pop().expect(VALIDATED)),
+        }
     }
 
     /// The values of any number of expressions that follow one another.
@@ -19,7 +22,7 @@ impl InstanceState {
         heap: &Heap,
         expressions: &ConstExpr,
     ) -> Result<Vec<Slot>, TrapKind> {
-        let mut stack = Vec::new();
+        let mut stack = Vec::with_capacity(expressions.0.len());
         for &op in &expressions.0 {
             let first = stack.len() - operand_count(op);
             let value = self.apply(heap, op, &stack[first..]).ok_or(TrapKind::HeapExhausted)?;

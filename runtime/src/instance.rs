@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ptr;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::Module;
 use crate::abi::{ContextLayout, FunctionRecord, ImportRecord, Slot};
 use crate::context::Context;
+use crate::limits::Charge;
 use crate::memory::LinearMemory;
 use crate::speculation::Failures;
 use crate::table::{ReferenceTable, span};
@@ -18,7 +20,7 @@ pub(crate) struct InstanceState {
     pub(crate) module: Module,
     pub(crate) context: Context,
     /// The store's id of each of the module's types.
-    pub(crate) type_ids: Box<[u32]>,
+    pub(crate) type_ids: Arc<[u32]>,
     pub(crate) memories: Vec<Shared<Rc<LinearMemory>>>,
     pub(crate) tables: Vec<Shared<Rc<ReferenceTable>>>,
     pub(crate) globals: Vec<Shared<*mut Slot>>,
@@ -31,6 +33,8 @@ pub(crate) struct InstanceState {
     /// The references in each element segment that is not yet dropped.
     pub(crate) elements: Vec<RefCell<Vec<u64>>>,
     pub(crate) dropped_data: Vec<Cell<bool>>,
+    /// Stands for the tables that are part of the code.
+    pub(crate) _constant_tables: Charge,
 }
 
 /// Something that an instance uses and its store owns.

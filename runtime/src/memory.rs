@@ -1,22 +1,21 @@
 //! Linear memories, whose bounds are enforced by guard pages.
 
 use std::cell::UnsafeCell;
-use std::{io, ptr};
+use std::ptr;
+use std::rc::Rc;
 
-use crate::Error;
-use crate::abi::{Extent, memory_limit, memory_reservation};
+use crate::abi::{Extent, memory_limit};
 use crate::artifact::{AddressType, Limits, MemoryType};
-use crate::sys::{Access, HUGE_PAGE, Mapping, round_to_pages};
-
-/// The size from which a memory uses huge pages. Clearing one takes about as long as starting a
-/// small program, so small memories do without.
-const HUGE_PAGES_FROM: usize = 2 * HUGE_PAGE;
+use crate::limits::{Budget, Charge};
+use crate::reservation::{Reservation, Shape};
+use crate::{Error, Resource};
 
 /// A linear memory. It never moves.
 pub(crate) struct LinearMemory {
     extent: UnsafeCell<Extent>,
     declared: MemoryType,
-    reservation: Mapping,
+    reservation: Rc<Reservation>,
+    charge: Charge,
 }
 
 /// The most pages that a memory of this kind can have.
@@ -25,29 +24,33 @@ fn capacity(ty: MemoryType) -> u64 {
     (bytes >> ty.page_size_log2).min(ty.address.maximum())
 }
 
+/// Checks that a memory of this type can be made, and charges its initial size to a budget.
+pub(crate) fn admit(ty: MemoryType, budget: &Rc<Budget>) -> Result<Charge, Error> {
+    if !matches!(ty.page_size_log2, 0 | MemoryType::USUAL_PAGES) {
+        return Err(Error::InvalidPageSize(ty));
+    }
+    let Limits { minimum, maximum } = ty.limits;
+    let most = if ty.address == AddressType::I32 { capacity(ty) } else { u64::MAX };
+    if !(minimum..=most).contains(&maximum.unwrap_or(most)) {
+        return Err(Error::InvalidLimits(ty.limits));
+    }
+    if minimum > capacity(ty) {
+        return Err(Error::MemoryTooLarge(ty));
+    }
+    budget.charge(Resource::MemoryBytes, minimum << ty.page_size_log2)
+}
+
 impl LinearMemory {
-    pub(crate) fn new(ty: MemoryType) -> Result<Self, Error> {
-        let reservation = Mapping::reserve(memory_reservation(ty.address));
-        Self::within(reservation.map_err(Error::allocating("a memory"))?, ty)
+    pub(crate) fn new(ty: MemoryType, budget: &Rc<Budget>) -> Result<Self, Error> {
+        let charge = admit(ty, budget)?;
+        Ok(Self::within(Reservation::single(Shape::of_memory(ty))?.into(), ty, charge))
     }
 
-    /// Makes a memory out of the fresh bytes of its [reservation](memory_reservation).
-    pub(crate) fn within(reservation: Mapping, ty: MemoryType) -> Result<Self, Error> {
-        if !matches!(ty.page_size_log2, 0 | MemoryType::USUAL_PAGES) {
-            return Err(Error::InvalidPageSize(ty));
-        }
-        let Limits { minimum, maximum } = ty.limits;
-        let most = if ty.address == AddressType::I32 { capacity(ty) } else { u64::MAX };
-        if !(minimum..=most).contains(&maximum.unwrap_or(most)) {
-            return Err(Error::InvalidLimits(ty.limits));
-        }
-        if minimum > capacity(ty) {
-            return Err(Error::MemoryTooLarge(ty));
-        }
-        let extent = UnsafeCell::new(Extent { base: reservation.start(), length: 0 });
-        let memory = Self { extent, declared: ty, reservation };
-        memory.extend_to(minimum).map_err(Error::allocating("a memory"))?;
-        Ok(memory)
+    /// Makes a memory that was [admitted](admit) out of a new reservation of its shape.
+    pub(crate) fn within(reservation: Rc<Reservation>, ty: MemoryType, charge: Charge) -> Self {
+        let length = ty.limits.minimum << ty.page_size_log2;
+        let extent = UnsafeCell::new(Extent { base: reservation.base(), length });
+        Self { extent, declared: ty, reservation, charge }
     }
 
     /// The memory's type, with its present size as the minimum.
@@ -61,10 +64,11 @@ impl LinearMemory {
     }
 
     /// The accessible bytes.
+    #[inline]
     pub(crate) fn bytes(&self) -> *mut [u8] {
         // SAFETY: no reference to the extent is ever held.
-        let length = unsafe { (*self.extent.get()).length };
-        ptr::slice_from_raw_parts_mut(self.reservation.start(), length as usize)
+        let Extent { base, length } = unsafe { self.extent.get().read() };
+        ptr::slice_from_raw_parts_mut(base, length as usize)
     }
 
     fn pages(&self) -> u64 {
@@ -76,27 +80,13 @@ impl LinearMemory {
         let old = self.pages();
         let most = capacity(self.declared).min(self.declared.limits.maximum.unwrap_or(u64::MAX));
         let new = old.checked_add(pages).filter(|&new| new <= most)?;
-        self.extend_to(new).ok()?;
-        Some(old)
-    }
-
-    fn extend_to(&self, pages: u64) -> io::Result<()> {
-        let (old, new) = (self.bytes().len(), (pages << self.declared.page_size_log2) as usize);
-        if old == new {
-            return Ok(());
-        }
-        if old < HUGE_PAGES_FROM && new >= HUGE_PAGES_FROM {
-            self.reservation.prefer_huge_pages(0..self.reservation.bytes().len());
-        }
-        self.reservation.protect(round_to_pages(old)..round_to_pages(new), Access::ReadWrite)?;
-        // The huge page at the old end was only partly accessible, so it was filled with small ones.
-        let straddled = old / HUGE_PAGE * HUGE_PAGE..old.next_multiple_of(HUGE_PAGE);
-        if new >= straddled.end.max(HUGE_PAGES_FROM) && !straddled.is_empty() {
-            self.reservation.merge_into_huge_pages(straddled);
-        }
+        let [added, length] = [pages, new].map(|pages| pages << self.declared.page_size_log2);
+        self.charge.check(added).ok()?;
+        self.reservation.extend_to(length as usize).ok()?;
+        self.charge.add(added);
         // SAFETY: no reference to the extent is ever held.
-        unsafe { (*self.extent.get()).length = new as u64 };
-        Ok(())
+        unsafe { (*self.extent.get()).length = length };
+        Some(old)
     }
 }
 
@@ -107,7 +97,7 @@ mod tests {
     const MAX_PAGES: u64 = 1 << 16;
 
     fn memory(minimum: u64, maximum: Option<u64>) -> Result<LinearMemory, Error> {
-        LinearMemory::new(MemoryType::new(Limits { minimum, maximum }))
+        LinearMemory::new(MemoryType::new(Limits { minimum, maximum }), &Rc::default())
     }
 
     #[test]
@@ -126,8 +116,11 @@ mod tests {
             address: AddressType::I64,
             ..MemoryType::new(Limits { minimum, maximum: Some(1 << 48) })
         };
-        assert!(matches!(LinearMemory::new(ty(at_limit)), Err(Error::MemoryTooLarge(_))));
-        assert_eq!(LinearMemory::new(ty(1)).unwrap().grow(at_limit - 1), None);
+        assert!(matches!(
+            LinearMemory::new(ty(at_limit), &Rc::default()),
+            Err(Error::MemoryTooLarge(_))
+        ));
+        assert_eq!(LinearMemory::new(ty(1), &Rc::default()).unwrap().grow(at_limit - 1), None);
     }
 
     #[test]

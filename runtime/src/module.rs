@@ -1,7 +1,7 @@
 //! Compiled code, loaded and ready to be instantiated.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
 use crate::Error;
@@ -9,6 +9,7 @@ use crate::abi::Target;
 use crate::artifact::{Artifact, ModuleInfo};
 use crate::symbols::Symbols;
 use crate::sys::{self, Access, Mapping};
+use crate::template::Template;
 
 /// A loaded module. Clones share it, and its code is freed with the last clone or instance.
 #[derive(Clone)]
@@ -19,6 +20,7 @@ struct Loaded {
     code: Code,
     data: Cow<'static, [u8]>,
     symbols: Symbols,
+    template: OnceLock<Template>,
 }
 
 /// Executable memory.
@@ -86,12 +88,16 @@ impl Module {
         if !missing.is_empty() {
             return Err(Error::MissingCpuFeatures(missing));
         }
-        Ok(Self(Arc::new(Loaded { info, code, data, symbols })))
+        Ok(Self(Arc::new(Loaded { info, code, data, symbols, template: OnceLock::new() })))
     }
 
     /// The module's types, imports, exports and the rest.
     pub fn info(&self) -> &ModuleInfo {
         &self.0.info
+    }
+
+    pub(crate) fn template(&self) -> &Template {
+        self.0.template.get_or_init(|| Template::new(self.info()))
     }
 
     pub(crate) fn symbols(&self) -> &Symbols {

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::iter;
+use std::sync::Arc;
 
 use crate::abi::{ARRAY_CLASS, STRUCT_CLASS, StructLayout};
 use crate::artifact::{DefinedType, HeapType, ModuleInfo, Shape, TypeKind, ValueType};
@@ -15,15 +16,17 @@ const WITHIN_GROUP: u32 = 1 << 31;
 type Groups = HashMap<Vec<DefinedType>, Vec<u32>>;
 
 /// The types of a store. Within it, [`HeapType::Defined`] holds an id.
+#[derive(Clone)]
 pub(crate) struct Registry {
     groups: Groups,
     /// By id. Ids that no type has hold a struct without fields.
     types: Vec<Registered>,
-    /// The start of each type's `ancestors`, for compiled code.
-    ancestors: Vec<*const u32>,
+    /// The address of each type's `ancestors`, for compiled code. Clones share those lists.
+    ancestors: Vec<usize>,
 }
 
 /// What the runtime needs to know about a type and its objects.
+#[derive(Clone)]
 pub(crate) struct Registered {
     pub(crate) kind: TypeKind,
     /// The size of a struct, or of an array's element.
@@ -33,18 +36,29 @@ pub(crate) struct Registered {
     /// The offset and size of each field of a struct.
     pub(crate) fields: Box<[(u32, u8)]>,
     /// As in [`HeapRecord::ancestors`](crate::abi::HeapRecord::ancestors).
-    ancestors: Box<[u32]>,
+    ancestors: Arc<[u32]>,
 }
 
 /// The ids that a module's types have in a store, or will have once they are registered.
 pub(crate) struct Resolution {
-    pub(crate) ids: Box<[u32]>,
+    pub(crate) ids: Arc<[u32]>,
     new_groups: Groups,
+}
+
+impl Resolution {
+    /// The ids of types that are all registered.
+    pub(crate) fn known(ids: &Arc<[u32]>) -> Self {
+        Self { ids: Arc::clone(ids), new_groups: Groups::new() }
+    }
+
+    pub(crate) fn adds_types(&self) -> bool {
+        !self.new_groups.is_empty()
+    }
 }
 
 impl Registered {
     /// An object of a function type is an exception: the identity of its tag, then the parameters.
-    fn new(shape: &Shape, ancestors: Box<[u32]>) -> Self {
+    fn new(shape: &Shape, ancestors: Arc<[u32]>) -> Self {
         let (kind, fields): (_, Vec<_>) = match shape {
             Shape::Func(ty) => {
                 let values = iter::once(&ValueType::I64).chain(&ty.params);
@@ -68,19 +82,23 @@ impl Registered {
     }
 
     fn unused() -> Self {
-        Self::new(&Shape::Struct(Vec::new()), Box::new([0, 0]))
+        Self::new(&Shape::Struct(Vec::new()), Arc::new([0, 0]))
     }
 }
 
 impl Default for Registry {
     fn default() -> Self {
         let no_type = Registered::unused();
-        let ancestors = vec![no_type.ancestors.as_ptr()];
+        let ancestors = vec![no_type.ancestors.as_ptr() as usize];
         Self { groups: Groups::new(), types: vec![no_type], ancestors }
     }
 }
 
 impl Registry {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
     /// The types of a store's first module get their [numbers](ModuleInfo::type_numbers) as ids.
     pub(crate) fn resolve(&self, module: &ModuleInfo) -> Resolution {
         let (mut ids, mut new_groups) = (Vec::new(), Groups::new());
@@ -102,12 +120,12 @@ impl Registry {
     }
 
     /// Adds the types of the module that was last resolved, and gives their ids.
-    pub(crate) fn register(&mut self, module: &ModuleInfo, resolution: Resolution) -> Box<[u32]> {
+    pub(crate) fn register(&mut self, module: &ModuleInfo, resolution: Resolution) -> Arc<[u32]> {
         let Resolution { ids, new_groups } = resolution;
         let first_new = self.types.len();
         let end = ids.iter().fold(first_new, |end, &id| end.max(id as usize + 1));
         self.types.resize_with(end, Registered::unused);
-        for (ty, &id) in module.types.iter().zip(&ids).filter(|&(_, &id)| id as usize >= first_new)
+        for (ty, &id) in module.types.iter().zip(&*ids).filter(|&(_, &id)| id as usize >= first_new)
         {
             let above = ty.supertype.map(|index| &self.get(ids[index as usize]).ancestors[1..]);
             let above = above.unwrap_or(match ty.shape {
@@ -118,7 +136,8 @@ impl Registry {
             let ancestors = [&[above.len() as u32], above, &[id]].concat();
             self.types[id as usize] = Registered::new(&ty.shape, ancestors.into());
         }
-        self.ancestors.extend(self.types[first_new..].iter().map(|ty| ty.ancestors.as_ptr()));
+        self.ancestors
+            .extend(self.types[first_new..].iter().map(|ty| ty.ancestors.as_ptr() as usize));
         self.groups.extend(new_groups);
         ids
     }
@@ -130,7 +149,7 @@ impl Registry {
 
     /// The value for [`HeapRecord::ancestors`](crate::abi::HeapRecord::ancestors).
     pub(crate) fn ancestors(&self) -> *const *const u32 {
-        self.ancestors.as_ptr()
+        self.ancestors.as_ptr().cast()
     }
 
     /// Whether the type `id` is `ancestor`, which need not be registered, or is below it.

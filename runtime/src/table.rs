@@ -3,11 +3,13 @@
 use std::cell::{RefCell, UnsafeCell};
 use std::ops::Range;
 use std::ptr;
+use std::rc::Rc;
 
-use crate::Error;
 use crate::abi::Extent;
 use crate::artifact::{Limits, TableType};
 use crate::heap::Collector;
+use crate::limits::{Budget, Charge};
+use crate::{Error, Resource};
 
 /// The most elements that a table can hold, as on the web. Growing past it fails like growing past
 /// the table's own maximum.
@@ -18,6 +20,7 @@ pub(crate) struct ReferenceTable {
     extent: UnsafeCell<Extent>,
     elements: RefCell<Vec<u64>>,
     declared: TableType,
+    charge: Charge,
 }
 
 /// The `length` indices from `start`, if all of them are below `limit`.
@@ -32,7 +35,7 @@ fn extent_of(elements: &mut Vec<u64>) -> Extent {
 
 impl ReferenceTable {
     /// Makes a table of nulls.
-    pub(crate) fn new(ty: TableType) -> Result<Self, Error> {
+    pub(crate) fn new(ty: TableType, budget: &Rc<Budget>) -> Result<Self, Error> {
         let Limits { minimum, maximum } = ty.limits;
         if maximum.is_some_and(|maximum| maximum < minimum) {
             return Err(Error::InvalidLimits(ty.limits));
@@ -40,9 +43,10 @@ impl ReferenceTable {
         if minimum > MAX_TABLE_ELEMENTS {
             return Err(Error::TableTooLarge(minimum));
         }
+        let charge = budget.charge(Resource::TableElements, minimum)?;
         let mut elements = vec![0; minimum as usize];
         let extent = UnsafeCell::new(extent_of(&mut elements));
-        Ok(Self { extent, elements: RefCell::new(elements), declared: ty })
+        Ok(Self { extent, elements: RefCell::new(elements), declared: ty, charge })
     }
 
     /// The table's type, with its present size as the minimum.
@@ -73,7 +77,9 @@ impl ReferenceTable {
         let old = elements.len() as u64;
         let limit = self.declared.limits.maximum.unwrap_or(u64::MAX).min(MAX_TABLE_ELEMENTS);
         let new = span(old, count, limit as usize)?.end;
+        self.charge.check(count).ok()?;
         elements.try_reserve(count as usize).ok()?;
+        self.charge.add(count);
         elements.resize(new, value);
         // SAFETY: no reference to the extent is ever held.
         unsafe { *self.extent.get() = extent_of(&mut elements) };
@@ -112,11 +118,8 @@ mod tests {
 
     fn table(minimum: u64) -> Result<ReferenceTable, Error> {
         let limits = Limits { minimum, maximum: None };
-        ReferenceTable::new(TableType {
-            address: AddressType::I32,
-            element: ValueType::EXTERNREF,
-            limits,
-        })
+        let ty = TableType { address: AddressType::I32, element: ValueType::EXTERNREF, limits };
+        ReferenceTable::new(ty, &Rc::default())
     }
 
     #[test]

@@ -57,6 +57,10 @@ pub(crate) fn module_info(
         imports: imports(module),
         functions: (0..).zip(&module.functions).map(function).collect(),
         tables: (0..module.tables.len() as u32).map(|index| table(module, index)).collect(),
+        constant_table_elements: (0..)
+            .zip(&module.tables)
+            .filter_map(|(index, table)| module.constant_table(index).map(|_| table.ty.initial))
+            .sum(),
         memories: module.memories.iter().map(memory).collect(),
         globals: module.globals.iter().map(|it| global(module, it)).collect(),
         tags: module.tags.clone(),

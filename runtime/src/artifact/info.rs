@@ -35,6 +35,8 @@ pub struct ModuleInfo {
     pub referenced_functions: Vec<u32>,
     /// The tables.
     pub tables: Vec<TableType>,
+    /// The size of all the tables that are part of the code, which are listed as empty.
+    pub constant_table_elements: u64,
     /// The tables that do not start out null, each with the value of its elements.
     pub table_initializers: Vec<(u32, ConstExpr)>,
     /// The memories.

@@ -11,6 +11,7 @@ mod spaces;
 
 use std::cell::{RefCell, UnsafeCell};
 use std::io;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,8 +20,8 @@ pub(crate) use self::handles::{HandleKey, Handles};
 pub(crate) use self::host_data::HostData;
 pub(crate) use self::objects::type_id_at;
 use self::spaces::Spaces;
+use crate::Module;
 use crate::abi::HeapRecord;
-use crate::artifact::ModuleInfo;
 use crate::registry::{Registry, Resolution};
 
 /// The room for new objects fits a core's cache as long as little is live.
@@ -59,7 +60,8 @@ pub(crate) struct Heap {
     options: HeapOptions,
     /// Mapped once a module may need them.
     spaces: RefCell<Option<Spaces>>,
-    pub(crate) registry: RefCell<Registry>,
+    /// Shared with the store's first module, until another adds types.
+    pub(crate) registry: RefCell<Arc<Registry>>,
     pub(crate) handles: RefCell<Handles>,
     pub(crate) host_data: RefCell<HostData>,
 }
@@ -72,7 +74,8 @@ impl Default for Heap {
 
 impl Heap {
     pub(crate) fn new(options: HeapOptions) -> Self {
-        let registry = Registry::default();
+        static NO_TYPES: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);
+        let registry = Arc::clone(&NO_TYPES);
         Self {
             record: UnsafeCell::new(HeapRecord {
                 top: 0,
@@ -91,10 +94,25 @@ impl Heap {
         self.record.get()
     }
 
-    /// Adds a module's types, and gives their ids.
-    pub(crate) fn register(&self, module: &ModuleInfo, resolution: Resolution) -> Box<[u32]> {
+    /// The ids that a module's types have, or would get.
+    pub(crate) fn resolve(&self, module: &Module) -> Resolution {
+        let (registry, template) = (self.registry.borrow(), module.template());
+        if registry.is_empty() || Arc::ptr_eq(&registry, &template.registry) {
+            return Resolution::known(&template.type_ids);
+        }
+        registry.resolve(module.info())
+    }
+
+    /// Adds the types of the module that was last resolved, and gives their ids.
+    pub(crate) fn register(&self, module: &Module, resolution: Resolution) -> Arc<[u32]> {
         let mut registry = self.registry.borrow_mut();
-        let ids = registry.register(module, resolution);
+        if registry.is_empty() {
+            *registry = Arc::clone(&module.template().registry);
+        }
+        let ids = match resolution.adds_types() {
+            true => Arc::make_mut(&mut registry).register(module.info(), resolution),
+            false => resolution.ids,
+        };
         // SAFETY: no reference to the record is ever held.
         unsafe { (*self.record()).ancestors = registry.ancestors() };
         ids

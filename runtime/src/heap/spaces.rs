@@ -99,7 +99,7 @@ impl Spaces {
         if self.touched[space] > 4 * kept {
             let start = space * self.stride;
             // SAFETY: the space holds no object beyond what is needed.
-            unsafe { self.mapping.discard(start + kept..start + self.touched[space]) };
+            let _ = unsafe { self.mapping.discard(start + kept..start + self.touched[space]) };
             self.touched[space] = kept;
         }
     }

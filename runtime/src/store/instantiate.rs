@@ -6,12 +6,13 @@ use std::rc::Rc;
 use super::exceptions::{TagState, tag_id};
 use super::{GlobalState, Imports, Instance, StoreCore, push};
 use crate::abi::{ContextLayout, Placement, TrapKind};
-use crate::artifact::{ElementMode, ExternKind, GlobalType, Shape, TableType};
+use crate::artifact::{ElementMode, GlobalType, TableType};
 use crate::context::Context;
 use crate::instance::{FunctionRecords, InstanceState, Shared};
-use crate::memory::LinearMemory;
+use crate::memory::{self, LinearMemory};
 use crate::table::ReferenceTable;
-use crate::{Error, Module, Trap, WasmBacktrace, builtins};
+use crate::template::Reservations;
+use crate::{Error, Module, Resource, Trap, WasmBacktrace, builtins};
 
 impl StoreCore {
     /// Makes an instance and runs its start function.
@@ -39,7 +40,9 @@ impl StoreCore {
 
         self.fill_context(&instance, imports);
         self.evaluate_initializers(&instance)
-            .and_then(|()| self.copy_segments(&instance))
+            .and_then(|()| self.copy_elements(&instance))
+            .inspect_err(|_| self.withdraw_image(&instance))
+            .and_then(|()| self.copy_data(&instance))
             .map_err(|kind| Trap { kind, backtrace: WasmBacktrace::default() })?;
         if let Some(start) = module.info().start {
             self.call(self.wasm_function(&instance, start), &[])?;
@@ -54,26 +57,29 @@ impl StoreCore {
         let (mut tables, mut memories) = (imports.tables.clone(), imports.memories.clone());
         let (mut globals, mut tags) = (imports.globals.clone(), imports.tags.clone());
 
-        if info.types.iter().any(|ty| !matches!(ty.shape, Shape::Func(_))) {
+        let template = module.template();
+        let defined = template.memories(info);
+        let charges = defined.iter().map(|&ty| memory::admit(ty, &self.budget));
+        let charges: Vec<_> = charges.collect::<Result<_, _>>()?;
+        let constant_tables =
+            self.budget.charge(Resource::TableElements, info.constant_table_elements)?;
+        if template.needs_heap {
             self.heap.map().map_err(Error::allocating("the GC heap"))?;
         }
-        let defined_first = info.memories.first().copied().filter(|_| memories.is_empty());
-        let (context, mut first_memory) =
-            Context::new(info.layout(), info.placement, defined_first)?;
-        let new_memories = info.memories[memories.len()..].iter().map(|&ty| {
-            first_memory
-                .take()
-                .map_or_else(|| LinearMemory::new(ty), |at| LinearMemory::within(at, ty))
-        });
-        let new_memories: Vec<_> = new_memories.collect::<Result<_, _>>()?;
-        let resolution = self.heap.registry.borrow().resolve(info);
+        let Reservations { context, memories: reservations } = template.reserve(module)?;
+        let context = Context { layout: template.layout, reservation: context };
+        let new_memories = reservations.into_iter().zip(defined).zip(charges);
+        let new_memories =
+            new_memories.map(|((at, &ty), charge)| LinearMemory::within(at, ty, charge));
+        let resolution = self.heap.resolve(module);
         let id = |type_index: u32| resolution.ids[type_index as usize];
-        let new_tables = info.tables[tables.len()..]
-            .iter()
-            .map(|&ty| ReferenceTable::new(TableType { element: ty.element.renumbered(id), ..ty }));
+        let new_tables = info.tables[tables.len()..].iter().map(|&ty| {
+            let ty = TableType { element: ty.element.renumbered(id), ..ty };
+            ReferenceTable::new(ty, &self.budget)
+        });
         let new_tables: Vec<_> = new_tables.collect::<Result<_, _>>()?;
 
-        memories.extend(new_memories.into_iter().map(|new| push(&mut self.memories, Rc::new(new))));
+        memories.extend(new_memories.map(|new| push(&mut self.memories, Rc::new(new))));
         tables.extend(new_tables.into_iter().map(|new| push(&mut self.tables, Rc::new(new))));
         for (index, global) in (0..).zip(&info.globals).skip(globals.len()) {
             let value = context.field(context.layout.global(index));
@@ -86,16 +92,14 @@ impl StoreCore {
         }
 
         let memories = share(memories, |index| Rc::clone(&self.memories[index]));
-        let exported_memory = info
-            .export("memory")
-            .filter(|export| export.kind == ExternKind::Memory)
-            .map(|export| Rc::clone(&memories[export.index as usize].item));
+        let exported_memory =
+            template.exported_memory.map(|index| Rc::clone(&memories[index as usize].item));
         Ok(InstanceState {
             index: self.instances.len() as u32,
             module: module.clone(),
             records: FunctionRecords::new(&context),
             context,
-            type_ids: self.heap.register(info, resolution),
+            type_ids: self.heap.register(module, resolution),
             memories,
             tables: share(tables, |index| Rc::clone(&self.tables[index])),
             globals: share(globals, |index| self.globals[index].value),
@@ -104,6 +108,7 @@ impl StoreCore {
             failures: Default::default(),
             elements: vec![RefCell::default(); info.element_segments.len()],
             dropped_data: vec![Cell::new(false); info.data_segments.len()],
+            _constant_tables: constant_tables,
         })
     }
 
@@ -162,8 +167,8 @@ impl StoreCore {
         Ok(())
     }
 
-    /// Copies and drops the active segments, up to the first that does not fit.
-    fn copy_segments(&mut self, instance: &InstanceState) -> Result<(), TrapKind> {
+    /// Copies and drops the active element segments, up to the first that does not fit.
+    fn copy_elements(&self, instance: &InstanceState) -> Result<(), TrapKind> {
         let info = instance.module.info();
         for (index, segment) in (0..).zip(&info.element_segments) {
             let items = &instance.elements[index as usize];
@@ -179,18 +184,39 @@ impl StoreCore {
                 items.take();
             }
         }
+        Ok(())
+    }
+
+    /// The same for data segments, which the memory's image may already hold.
+    fn copy_data(&mut self, instance: &InstanceState) -> Result<(), TrapKind> {
+        let (info, has_image) =
+            (instance.module.info(), instance.context.reservation.image().is_some());
         for (index, segment) in (0..).zip(&info.data_segments) {
-            if let Some(target) = &segment.target {
+            let Some(target) = &segment.target else { continue };
+            if !has_image {
                 let address = info.memories[target.index as usize].address;
                 let to = instance.evaluate(&self.heap, &target.offset)? as u64 & address.maximum();
                 let length = segment.bytes.len() as u64;
                 // SAFETY: `&mut self` rules out other borrows of the store's memories.
                 unsafe { instance.init_memory(target.index, index, to, 0, length) }
                     .ok_or(TrapKind::MemoryOutOfBounds)?;
-                instance.dropped_data[index as usize].set(true);
             }
+            instance.dropped_data[index as usize].set(true);
         }
         Ok(())
+    }
+
+    /// An instance that traps before its data is copied has none, and its functions can tell.
+    fn withdraw_image(&mut self, instance: &InstanceState) {
+        if let Some(image) = instance.context.reservation.image() {
+            // SAFETY: `&mut self` rules out other borrows of the store's memories.
+            let memory = unsafe { &mut *instance.memory(0).bytes() };
+            memory
+                .iter_mut()
+                .take(image.range().end)
+                .skip(image.range().start)
+                .for_each(|byte| *byte = 0);
+        }
     }
 }
 

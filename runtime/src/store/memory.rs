@@ -13,7 +13,7 @@ use crate::table::span;
 impl Memory {
     /// Makes a memory of zeros.
     pub fn new(store: &mut StoreCore, ty: MemoryType) -> Result<Self, Error> {
-        let memory = Rc::new(LinearMemory::new(ty)?);
+        let memory = Rc::new(LinearMemory::new(ty, &store.budget)?);
         Ok(Self(store.id.wrap(push(&mut store.memories, memory))))
     }
 

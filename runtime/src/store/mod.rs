@@ -3,6 +3,7 @@
 mod call;
 mod caller;
 mod closures;
+mod control;
 mod exceptions;
 mod exports;
 mod extern_ref;
@@ -44,6 +45,7 @@ use crate::abi::Slot;
 use crate::artifact::GlobalType;
 use crate::heap::{Heap, HeapOptions};
 use crate::instance::InstanceState;
+use crate::limits::Budget;
 use crate::memory::LinearMemory;
 use crate::table::ReferenceTable;
 use crate::{Error, Module};
@@ -79,6 +81,7 @@ pub struct StoreCore<Tail: ?Sized = [()]> {
     /// Room for the tag of the exception in flight, and then its payload. It never moves.
     in_flight: RefCell<Vec<Slot>>,
     pub(crate) heap: Rc<Heap>,
+    budget: Rc<Budget>,
     /// Modules, by the address of their code.
     modules: BTreeMap<usize, Module>,
     /// Instances that have functions, by the address of their function records.
@@ -114,6 +117,7 @@ impl StoreCore<[(); 0]> {
             tags: Vec::new(),
             in_flight: RefCell::default(),
             heap: Rc::new(Heap::new(heap)),
+            budget: Rc::default(),
             modules: BTreeMap::new(),
             record_owners: BTreeMap::new(),
             _unsized: [],

@@ -13,7 +13,8 @@ impl Table {
         if ty.element.is_defined() || !matches!(ty.element, ValueType::Ref(_)) {
             return Err(Error::HostTableType(ty.element));
         }
-        let (bits, table) = (store.encode(ty.element, &value)? as u64, ReferenceTable::new(ty)?);
+        let bits = store.encode(ty.element, &value)? as u64;
+        let table = ReferenceTable::new(ty, &store.budget)?;
         if bits != 0 {
             table.write(0, ty.limits.minimum, |_| bits).expect("that is the whole table");
         }

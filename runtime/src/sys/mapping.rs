@@ -1,24 +1,49 @@
 //! Ranges of address space.
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int};
+use std::fs::File;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::{io, ptr};
+
+use rustix::fs::{MemfdFlags, memfd_create};
 
 /// The size of a transparent huge page.
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
+/// The size of the operating system's pages.
+pub(crate) fn page_size() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
 /// Rounds a size up to whole pages of the operating system.
 pub(crate) fn round_to_pages(bytes: usize) -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    bytes.next_multiple_of(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize)
+    bytes.next_multiple_of(page_size())
 }
 
 /// What a page allows. None is both writable and executable.
 #[derive(Clone, Copy)]
 pub(crate) enum Access {
+    None,
     Read,
     ReadWrite,
     ReadExecute,
+}
+
+impl Access {
+    fn protection(self) -> c_int {
+        match self {
+            Self::None => libc::PROT_NONE,
+            Self::Read => libc::PROT_READ,
+            Self::ReadWrite => libc::PROT_READ | libc::PROT_WRITE,
+            Self::ReadExecute => libc::PROT_READ | libc::PROT_EXEC,
+        }
+    }
+}
+
+fn check(has_succeeded: bool) -> io::Result<()> {
+    if has_succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Address space that starts out zero and inaccessible, and is released on drop.
@@ -52,10 +77,36 @@ impl Mapping {
         let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
         // SAFETY: without `MAP_FIXED`, no existing mapping is affected.
         let start = unsafe { libc::mmap(address as _, length, libc::PROT_NONE, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
+        check(start != libc::MAP_FAILED)?;
         Ok(Self { start: start.cast(), length })
+    }
+
+    /// Makes a file of `length` zeros that lives in memory, and a mapping that writes to it.
+    pub(crate) fn with_file(name: &CStr, length: usize) -> io::Result<(File, Self)> {
+        let file = File::from(memfd_create(name, MemfdFlags::CLOEXEC)?);
+        file.set_len(length as u64)?;
+        let mapping = Self::reserve(length)?;
+        // SAFETY: the mapping is new.
+        unsafe { mapping.map_file(0..length, &file, libc::MAP_SHARED) }?;
+        Ok((file, mapping))
+    }
+
+    /// Replaces a range of pages by a writable copy of a file, which is made as they are written.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may need their contents, and the file must be as long as the range.
+    pub(crate) unsafe fn overlay(&self, range: Range<usize>, file: &File) -> io::Result<()> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.map_file(range, file, libc::MAP_PRIVATE | libc::MAP_NORESERVE) }
+    }
+
+    unsafe fn map_file(&self, range: Range<usize>, file: &File, flags: c_int) -> io::Result<()> {
+        let (pages, flags) = (self.part(range), flags | libc::MAP_FIXED);
+        let (protection, file) = (Access::ReadWrite.protection(), file.as_raw_fd());
+        // SAFETY: the pages belong to this mapping, and the caller vouches for the rest.
+        let start = unsafe { libc::mmap(pages.cast(), pages.len(), protection, flags, file, 0) };
+        check(start != libc::MAP_FAILED)
     }
 
     /// The whole mapping.
@@ -63,68 +114,69 @@ impl Mapping {
         ptr::slice_from_raw_parts_mut(self.start, self.length)
     }
 
+    /// A range of the mapping.
+    pub(crate) fn part(&self, range: Range<usize>) -> *mut [u8] {
+        assert!(range.start <= range.end && range.end <= self.length);
+        ptr::slice_from_raw_parts_mut(self.start.wrapping_add(range.start), range.len())
+    }
+
+    #[inline]
     pub(crate) fn start(&self) -> *mut u8 {
         self.start
     }
 
-    /// Gives the bytes from `offset` on, a whole number of pages, to a mapping of their own.
-    pub(crate) fn split_off(&mut self, offset: usize) -> Self {
-        assert!(offset < self.length);
-        let tail = Self { start: self.start.wrapping_add(offset), length: self.length - offset };
-        self.length = offset;
-        tail
-    }
-
     /// Sets what a range of pages allows.
     pub(crate) fn protect(&self, range: Range<usize>, access: Access) -> io::Result<()> {
-        let protection = match access {
-            Access::Read => libc::PROT_READ,
-            Access::ReadWrite => libc::PROT_READ | libc::PROT_WRITE,
-            Access::ReadExecute => libc::PROT_READ | libc::PROT_EXEC,
-        };
+        let (pages, protection) = (self.part(range), access.protection());
         // SAFETY: the pages belong to this mapping.
-        match unsafe { libc::mprotect(self.address_of(&range), range.len(), protection) } {
-            0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
-        }
+        check(
+            pages.is_empty()
+                || unsafe { libc::mprotect(pages.cast(), pages.len(), protection) } == 0,
+        )
     }
 
     /// Puts a file in place of the whole mapping, for reading, with its pages faulted in.
-    pub(crate) fn show_file(&self, file: &std::fs::File) -> io::Result<()> {
+    pub(crate) fn show_file(&self, file: &File) -> io::Result<()> {
         let flags = libc::MAP_PRIVATE | libc::MAP_FIXED | libc::MAP_POPULATE;
-        let (start, file) = (self.start.cast(), std::os::fd::AsRawFd::as_raw_fd(file));
+        let (start, file) = (self.start.cast(), file.as_raw_fd());
         // SAFETY: the pages belong to this mapping.
-        match unsafe { libc::mmap(start, self.length, libc::PROT_READ, flags, file, 0) } {
-            libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            _ => Ok(()),
-        }
+        let start = unsafe { libc::mmap(start, self.length, libc::PROT_READ, flags, file, 0) };
+        check(start != libc::MAP_FAILED)
     }
 
     /// Asks for huge pages in a range. It is only advice, so a refusal is no error.
     pub(crate) fn prefer_huge_pages(&self, range: Range<usize>) {
-        // SAFETY: the pages belong to this mapping, and their contents stay the same.
-        unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_HUGEPAGE) };
+        // SAFETY: the contents stay the same.
+        let _ = unsafe { self.advise(range, libc::MADV_HUGEPAGE) };
     }
 
-    /// Gives a range's pages back to the system. They read as zeros afterwards.
-    ///
-    /// # Safety
-    ///
-    /// Nothing may need their contents.
-    pub(crate) unsafe fn discard(&self, range: Range<usize>) {
-        // SAFETY: the pages belong to this mapping, and the caller vouches for the rest.
-        unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_DONTNEED) };
+    /// Asks for small pages in a range, whatever the system's default is.
+    pub(crate) fn avoid_huge_pages(&self, range: Range<usize>) {
+        // SAFETY: the contents stay the same.
+        let _ = unsafe { self.advise(range, libc::MADV_NOHUGEPAGE) };
     }
 
     /// Turns the pages that a range already has into huge ones, where the kernel can.
     pub(crate) fn merge_into_huge_pages(&self, range: Range<usize>) {
-        // SAFETY: the pages belong to this mapping, and their contents stay the same.
-        unsafe { libc::madvise(self.address_of(&range), range.len(), libc::MADV_COLLAPSE) };
+        // SAFETY: the contents stay the same.
+        let _ = unsafe { self.advise(range, libc::MADV_COLLAPSE) };
     }
 
-    fn address_of(&self, range: &Range<usize>) -> *mut libc::c_void {
-        assert!(range.start <= range.end && range.end <= self.length);
-        self.start.wrapping_add(range.start).cast()
+    /// Gives a range's pages back to the system, unless they are locked. Afterwards they read as
+    /// zeros, or as the file that [overlays](Self::overlay) them.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may need their contents.
+    pub(crate) unsafe fn discard(&self, range: Range<usize>) -> io::Result<()> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.advise(range, libc::MADV_DONTNEED) }
+    }
+
+    unsafe fn advise(&self, range: Range<usize>, advice: c_int) -> io::Result<()> {
+        let pages = self.part(range);
+        // SAFETY: the pages belong to this mapping, and the caller vouches for the advice.
+        check(pages.is_empty() || unsafe { libc::madvise(pages.cast(), pages.len(), advice) } == 0)
     }
 }
 

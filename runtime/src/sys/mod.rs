@@ -9,6 +9,7 @@ compile_error!("Sealift's runtime supports only Linux on x86-64 and aarch64");
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod arch;
 mod mapping;
+mod residency;
 mod segments;
 mod signals;
 mod stack;
@@ -16,6 +17,7 @@ mod stack;
 pub(crate) use arch::{
     Registers, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
 };
-pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, round_to_pages};
+pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, page_size, round_to_pages};
+pub(crate) use residency::ResidentPage;
 pub(crate) use segments::added_segments;
 pub(crate) use stack::{Stack, StackBounds};
