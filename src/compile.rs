@@ -67,21 +67,25 @@ fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Err
         .map_err(|error| Error::Module { path: path.map(Into::into), error })
 }
 
-fn without_false_profile(module: &sealift_ir::Module) -> Cow<'_, sealift_ir::Module> {
-    let Err(reason) = sealift_ir::profile::check(module) else { return Cow::Borrowed(module) };
-    let mut cleared = module.clone();
-    cleared.hints = Default::default();
-    cleared.hints.copy_directives(&module.hints);
-    cleared.warnings.push(reason.into());
-    Cow::Owned(cleared)
+/// The module, but without a profile that no run could have given.
+pub(crate) fn with_checked_profile<'a>(
+    mut module: Cow<'a, sealift_ir::Module>,
+    options: &Options,
+) -> Cow<'a, sealift_ir::Module> {
+    if options.passes.is_enabled(CHECK_PROFILE)
+        && let Err(reason) = sealift_ir::profile::check(&module)
+    {
+        let module = module.to_mut();
+        let hints = std::mem::take(&mut module.hints);
+        module.hints.copy_directives(&hints);
+        module.warnings.push(reason.into());
+    }
+    module
 }
 
 impl Compilation {
     pub(crate) fn new(module: &sealift_ir::Module, options: &Options) -> Result<Self, Error> {
-        let module = match options.passes.is_enabled(CHECK_PROFILE) {
-            true => without_false_profile(module),
-            false => Cow::Borrowed(module),
-        };
+        let module = with_checked_profile(Cow::Borrowed(module), options);
         let Compiled { artifact, symbols, journals } = sealift_targets::compile(&module, options)?;
         let dumps = journals.iter().map(|journal| journal.dump(&module)).collect();
         let (wasm, options) = (module.shared_bytes(), options.clone());

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Compilation, Compiler, Error, Module, Options};
+use crate::{Compiler, Error, Module, Options, load, parse_module, read_module};
 
 /// Compiles modules with one set of [`Options`]. Clones share them.
 ///
@@ -35,14 +35,10 @@ impl Compiler for Engine {
     type Error = Error;
 
     fn compile(&self, source: &[u8]) -> Result<Module, Error> {
-        load(crate::compile(source, self.options())?)
+        Ok(load(parse_module(source)?, self.options())?.module)
     }
 
     fn compile_file(&self, path: &Path) -> Result<Module, Error> {
-        load(crate::compile_file(path, self.options())?)
+        Ok(load(read_module(path)?, self.options())?.module)
     }
-}
-
-fn load(compilation: Compilation) -> Result<Module, Error> {
-    compilation.load().map_err(Error::Load)
 }

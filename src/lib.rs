@@ -24,10 +24,12 @@ pub mod wast;
 mod compile;
 mod engine;
 mod error;
+mod load;
 
 pub use compile::{Compilation, compile, compile_file, parse_module, read_module};
 pub use engine::Engine;
 pub use error::Error;
+pub use load::{Loaded, load};
 pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
 pub use sealift_runtime::abi::{Placement, Slot, Target, TrapKind, UnknownTarget};

@@ -22,7 +22,7 @@ use sealift_ir::Module;
 pub use sealift_ir::profile::Profile;
 
 use crate::hints::with_hints;
-use crate::{Compilation, Error, Instance, Options, StoreCore};
+use crate::{Compilation, Error, Instance, Loaded, Options, StoreCore};
 
 /// Makes code that counts what a module does, and reads the counts from its instances.
 #[derive(Debug)]
@@ -39,6 +39,11 @@ impl Profiler {
     /// Compiles the instrumented code. It behaves as the module's does, only more slowly.
     pub fn compile(&self, options: &Options) -> Result<Compilation, Error> {
         Compilation::new(&self.instrumented, options)
+    }
+
+    /// The same for this process, lazily if the options say so.
+    pub fn load(&self, options: &Options) -> Result<Loaded, Error> {
+        crate::load(self.instrumented.clone(), options)
     }
 
     /// Adds to `profile` everything that an instance of the instrumented code has done so far.

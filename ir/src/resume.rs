@@ -41,6 +41,12 @@ pub struct FrameLayout {
 }
 
 impl FrameLayout {
+    /// The most locals and operands that a function with frame states has.
+    pub const MAX_VALUES: u32 = 512;
+    /// The size of the largest frame.
+    pub const MAX_BYTES: u32 =
+        size_of::<i64>() as u32 + Self::MAX_VALUES * size_of::<u128>() as u32;
+
     /// The layout of a frame that starts at `offset`.
     pub fn at(offset: i32) -> Self {
         Self { end: offset + size_of::<i64>() as i32 }

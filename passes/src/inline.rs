@@ -36,7 +36,7 @@ const GROWTH: f64 = 300.0;
 /// The growth that even forced, free and profiled inlining stays within.
 const MAX_GROWTH: f64 = 5000.0;
 /// Bounds the inlining of recursion, and the length of backtraces and frame states.
-const MAX_DEPTH: u32 = 8;
+pub(crate) const MAX_DEPTH: u32 = 8;
 /// Bodies with more bytes than this for each unit of size allowed are not even lifted.
 const BYTES_PER_SIZE: f64 = 10.0;
 

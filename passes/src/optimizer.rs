@@ -4,9 +4,11 @@ use std::cell::RefCell;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
-use sealift_ir::{Body, Checkpoints, Graph, LiftOptions, Module, ResumePoint, Schedule, lift};
+use sealift_ir::{
+    Body, Checkpoints, FrameLayout, Graph, LiftOptions, Module, ResumePoint, Schedule, lift,
+};
 
-use crate::inline::{Callee, Cost};
+use crate::inline::{Callee, Cost, MAX_DEPTH};
 use crate::pipeline::{CANONICALIZE, EARLY, LATE, Mode, Pass, Subject};
 use crate::profile::Profile;
 use crate::{Journal, Options, Reason, Snapshot, reentry};
@@ -61,6 +63,13 @@ impl<'a> Optimizer<'a> {
         self.options
             .failing_guards
             .map_or_else(|| self.profile.favours_speculation(function), |_| Ok(()))
+    }
+
+    /// A bound on what any failing guard in the module stores.
+    pub fn most_stored_bytes(&self) -> u32 {
+        let is_hinted = self.module.hints.functions().next().is_some();
+        let may_have_guards = is_hinted || self.options.failing_guards.is_some();
+        if may_have_guards { (MAX_DEPTH + 1) * FrameLayout::MAX_BYTES } else { 0 }
     }
 
     fn may_speculate(&self, function: u32) -> Result<(), Reason> {

@@ -47,6 +47,11 @@ impl Options {
         &self.disabled
     }
 
+    /// Whether any dumps were asked for.
+    pub fn has_dumps(&self) -> bool {
+        !self.dumped.is_empty()
+    }
+
     /// Whether the pass runs.
     pub fn is_enabled(&self, name: &str) -> bool {
         !self.disabled.contains(&name)

@@ -127,7 +127,7 @@ pub(crate) fn catch_fault(mut registers: Registers<'_>, accessed: usize) -> bool
     let Some((module, offset)) = activation.store().find_code(address) else { return false };
     let kind = if activation.stack.guard_contains(accessed) {
         TrapKind::StackExhausted
-    } else if let Some(kind) = module.symbols().trap_at(offset) {
+    } else if let Some(kind) = module.trap_at(offset) {
         kind
     } else {
         return false;

@@ -37,7 +37,7 @@ impl WasmBacktrace {
             .chain(return_addresses.map(|address| (address, false)))
             .filter_map(|(address, faulted)| {
                 let (module, offset) = store.find_code(address)?;
-                Some(module.symbols().frames_at(offset, faulted))
+                Some(module.frames_at(offset, faulted))
             })
             .flatten()
             .collect();

@@ -3,6 +3,7 @@
 pub mod abi;
 pub mod artifact;
 pub mod command;
+pub mod lazy;
 pub mod standalone;
 pub mod stored;
 pub mod wasi;
@@ -19,6 +20,7 @@ mod heap;
 mod instance;
 mod limits;
 mod linker;
+mod lookup;
 mod memory;
 mod module;
 mod printable;

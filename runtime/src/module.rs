@@ -7,6 +7,7 @@ use std::{fmt, io};
 use crate::Error;
 use crate::abi::Target;
 use crate::artifact::{Artifact, ModuleInfo};
+use crate::lazy::Resolver;
 use crate::symbols::Symbols;
 use crate::sys::{self, Access, Mapping};
 use crate::template::Template;
@@ -30,6 +31,8 @@ pub(crate) enum Code {
     Static(&'static [u8]),
     /// Part of a mapping whose rest holds the module's description.
     Within(Mapping, std::ops::Range<usize>),
+    /// Code that comes into being as it is called, and has a map of its own.
+    Lazy(Arc<dyn Resolver>),
 }
 
 impl Code {
@@ -50,6 +53,7 @@ impl Code {
         match self {
             Self::Mapped(mapping) => mapping.bytes(),
             Self::Static(bytes) => *bytes,
+            Self::Lazy(resolver) => resolver.space().bytes(),
             Self::Within(mapping, range) => std::ptr::slice_from_raw_parts(
                 mapping.start().wrapping_add(range.start),
                 range.len(),
@@ -98,6 +102,10 @@ impl Module {
 
     pub(crate) fn template(&self) -> &Template {
         self.0.template.get_or_init(|| Template::new(self.info()))
+    }
+
+    pub(crate) fn code(&self) -> &Code {
+        &self.0.code
     }
 
     pub(crate) fn symbols(&self) -> &Symbols {

@@ -40,39 +40,61 @@ impl Symbols {
         Self { sites: sites.into(), details: LazyLock::new(Box::new(decode)) }
     }
 
-    /// What a fault at `offset` means. A signal handler may call this.
     pub(crate) fn trap_at(&self, offset: u32) -> Option<TrapKind> {
         self.sites_at(offset).find_map(|site| site.trap)
     }
 
-    /// The Wasm frames, innermost first, of the native frame that faulted at `offset` or is to
-    /// return there. Thunks have none.
     pub(crate) fn frames_at(&self, offset: u32, faulted: bool) -> Vec<Frame> {
         let (positions, functions) = &*self.details;
-        let frame = |function: u32, offset| Frame {
-            function,
-            name: functions.get(function as usize).and_then(|symbol| symbol.name.clone()),
-            offset,
-        };
-        match self.sites_at(offset).find(|site| site.trap.is_some() == faulted) {
-            Some(site) => {
-                let position = |index: Option<u32>| index.map(|index| positions[index as usize]);
-                iter::successors(position(site.position), |inner| position(inner.caller))
-                    .map(|position| frame(position.function, Some(position.offset)))
-                    .collect()
-            }
-            // The stack can run out at any instruction.
-            None => {
-                let function = functions.iter().position(|symbol| symbol.code.contains(&offset));
-                function.map(|function| frame(function as u32, None)).into_iter().collect()
-            }
-        }
+        frames(self.sites_at(offset), positions, functions, offset, faulted)
     }
 
     fn sites_at(&self, offset: u32) -> impl Iterator<Item = Site> {
-        let (sites, _) = self.sites.as_chunks();
-        let first = sites.partition_point(|site| unpack(site).code_offset < offset);
-        sites[first..].iter().map(unpack).take_while(move |site| site.code_offset == offset)
+        sites_at(self.sites.as_chunks().0, unpack, offset)
+    }
+}
+
+impl SourceMap {
+    pub(crate) fn trap_at(&self, offset: u32) -> Option<TrapKind> {
+        sites_at(&self.sites, Site::clone, offset).find_map(|site| site.trap)
+    }
+
+    pub(crate) fn frames_at(&self, offset: u32, faulted: bool) -> Vec<Frame> {
+        let sites = sites_at(&self.sites, Site::clone, offset);
+        frames(sites, &self.positions, &self.functions, offset, faulted)
+    }
+}
+
+fn sites_at<S>(sites: &[S], read: fn(&S) -> Site, offset: u32) -> impl Iterator<Item = Site> {
+    let first = sites.partition_point(|site| read(site).code_offset < offset);
+    sites[first..].iter().map(read).take_while(move |site| site.code_offset == offset)
+}
+
+/// The frames at `offset`, given the sites there.
+fn frames(
+    mut sites: impl Iterator<Item = Site>,
+    positions: &[Position],
+    functions: &[FunctionSymbol],
+    offset: u32,
+    faulted: bool,
+) -> Vec<Frame> {
+    let frame = |function: u32, offset| Frame {
+        function,
+        name: functions.get(function as usize).and_then(|symbol| symbol.name.clone()),
+        offset,
+    };
+    match sites.find(|site| site.trap.is_some() == faulted) {
+        Some(site) => {
+            let position = |index: Option<u32>| index.map(|index| positions[index as usize]);
+            iter::successors(position(site.position), |inner| position(inner.caller))
+                .map(|position| frame(position.function, Some(position.offset)))
+                .collect()
+        }
+        // The stack can run out at any instruction.
+        None => {
+            let function = functions.iter().position(|symbol| symbol.code.contains(&offset));
+            function.map(|function| frame(function as u32, None)).into_iter().collect()
+        }
     }
 }
 

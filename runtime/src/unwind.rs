@@ -6,7 +6,7 @@
 use crate::activation::Activation;
 use crate::artifact::Handler;
 use crate::store::HostFailure;
-use crate::{Module, sys};
+use crate::sys;
 
 /// Returns only if no frame above `frame` catches.
 ///
@@ -21,7 +21,7 @@ pub(crate) unsafe fn throw(call: &Activation<'_>, frame: usize, tag: u32) {
     while frame != call.entry_frame.get() {
         let (module, offset) =
             call.store().find_code(return_address).expect("the code is the store's");
-        if let Some(Handler { landing, frame_bytes, .. }) = handler_at(module, offset) {
+        if let Some(Handler { landing, frame_bytes, .. }) = module.handler_at(offset) {
             let stack = frame - frame_bytes as usize;
             // SAFETY: the handler is that frame's, and this function owns nothing either.
             unsafe { sys::land(module.code_address(landing), frame, stack, tag) }
@@ -29,10 +29,4 @@ pub(crate) unsafe fn throw(call: &Activation<'_>, frame: usize, tag: u32) {
         (frame, return_address) = caller(frame);
     }
     call.host_failure.set(Some(HostFailure::Exception(tag)));
-}
-
-fn handler_at(module: &Module, return_address: u32) -> Option<Handler> {
-    let handlers = &module.info().handlers;
-    let index = handlers.binary_search_by_key(&return_address, |handler| handler.return_address);
-    Some(handlers[index.ok()?])
 }

@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 use std::num::NonZeroU32;
-use std::path::Path;
 
-use sealift::{Compilation, Cpu, HeapOptions, Options, PassOptions, Placement};
+use sealift::{Compilation, Cpu, HeapOptions, Options, PassOptions, Placement, Warning};
 
 use super::Result;
 
@@ -69,33 +68,37 @@ impl CompilerOptions {
         Ok(passes)
     }
 
-    /// Compiles a module that will have a process to itself, and prints warnings and dumps.
-    pub fn compile(&self, module: &Path) -> Result<Compilation> {
-        self.compile_with(|options| sealift::compile_file(module, options))
-    }
-
-    /// The same for a module that `compile` supplies.
-    pub fn compile_with(
-        &self,
-        compile: impl FnOnce(&Options) -> std::result::Result<Compilation, sealift::Error>,
-    ) -> Result<Compilation> {
-        let options = Options {
+    /// The options for a module that will have a process to itself.
+    pub fn options(&self) -> Result<Options> {
+        Ok(Options {
             placement: Placement::Fixed,
             ends_at_first_trap: true,
             cpu: self.cpu,
             passes: self.passes()?,
             heap: self.heap(),
             ..Options::default()
-        };
-        let compilation = compile(&options)?;
+        })
+    }
+
+    /// Has `compile` make such a module, and prints warnings and dumps.
+    pub fn compile_with(
+        &self,
+        compile: impl FnOnce(&Options) -> std::result::Result<Compilation, sealift::Error>,
+    ) -> Result<Compilation> {
+        let compilation = compile(&self.options()?)?;
+        self.report(&compilation.warnings, &compilation.dumps)?;
+        Ok(compilation)
+    }
+
+    /// Prints what the compiler had to say.
+    pub fn report(&self, warnings: &[Warning], dumps: &str) -> Result<()> {
         let mut stderr = io::stderr().lock();
-        for warning in &compilation.warnings {
+        for warning in warnings {
             writeln!(stderr, "warning: {warning}")?;
         }
-        if let Some(name) = self.dump_function.as_ref().filter(|_| compilation.dumps.is_empty()) {
+        if let Some(name) = self.dump_function.as_ref().filter(|_| dumps.is_empty()) {
             writeln!(stderr, "warning: nothing was dumped for a function called {name:?}")?;
         }
-        stderr.write_all(compilation.dumps.as_bytes())?;
-        Ok(compilation)
+        Ok(stderr.write_all(dumps.as_bytes())?)
     }
 }

@@ -39,7 +39,7 @@ impl Profile {
         }
 
         let profiler = Profiler::new(&module)?;
-        let code = self.run.compiler.compile_with(|options| profiler.compile(options))?.load()?;
+        let code = self.run.load(|options| profiler.load(options))?;
         let mut written = Ok(());
         let ending = self.run.run(&code, |store, instance| {
             profiler.collect(store, instance, &mut counts).expect("it ran the profiler's code");

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use sealift::command::{self, Outcome};
 use sealift::precompiled::is_precompiled_file;
-use sealift::{Instance, Module, StoreCore};
+use sealift::{Instance, Loaded, Module, Options, StoreCore};
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
@@ -28,6 +28,9 @@ pub struct Run {
     /// Accept a MODULE from `compile --emit module`: native code, which you must trust
     #[arg(long, conflicts_with = "CompilerOptions")]
     allow_precompiled: bool,
+    /// Compile every function before the guest starts, instead of each on its first call
+    #[arg(long)]
+    eager: bool,
     #[command(flatten)]
     grants: Grants,
     #[command(flatten)]
@@ -40,13 +43,24 @@ impl Run {
             let module = super::precompiled::load(self.module_path())?;
             return self.run(&module, |_, _| {});
         }
-        let module = self.compiler.compile(self.module_path())?.load()?;
+        let module =
+            self.load(|options| sealift::load(sealift::read_module(self.module_path())?, options))?;
         let fails_guards = self.compiler.fail_guards.is_some();
         self.run(&module, |store, instance| {
             if fails_guards && let Ok(frames) = store.deoptimizations(instance) {
                 eprintln!("{frames} frames resumed in generic code");
             }
         })
+    }
+
+    /// Has `load` compile a module as the options say, and prints warnings and dumps.
+    pub fn load(
+        &self,
+        load: impl FnOnce(&Options) -> std::result::Result<Loaded, sealift::Error>,
+    ) -> Result<Module> {
+        let loaded = load(&Options { lazy: !self.eager, ..self.compiler.options()? })?;
+        self.compiler.report(&loaded.warnings, &loaded.dumps)?;
+        Ok(loaded.module)
     }
 
     pub fn module_path(&self) -> &Path {

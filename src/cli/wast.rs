@@ -15,6 +15,9 @@ pub struct Wast {
     /// The .wast files; each runs in a store of its own
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// Compile each function on its first call, as `run` does
+    #[arg(long)]
+    lazy: bool,
     #[command(flatten)]
     compiler: CompilerOptions,
 }
@@ -23,6 +26,7 @@ impl Wast {
     pub fn execute(self) -> Result<ExitCode> {
         let options = Options {
             cpu: self.compiler.cpu,
+            lazy: self.lazy,
             passes: self.compiler.passes()?,
             heap: self.compiler.heap(),
             ..Options::default()

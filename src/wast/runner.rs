@@ -140,9 +140,10 @@ impl<'a> Runner<'a> {
     }
 
     fn compile(&mut self, module: QuoteWat) -> Result<Module> {
-        let compilation = crate::compile((self.transform)(self.encode(module)?), self.options)?;
-        self.dumps += &compilation.dumps;
-        Ok(compilation.load()?)
+        let module = crate::parse_module((self.transform)(self.encode(module)?))?;
+        let loaded = crate::load(module, self.options)?;
+        self.dumps += &loaded.dumps;
+        Ok(loaded.module)
     }
 
     fn define(&mut self, module: QuoteWat<'a>) -> Result<Module> {

@@ -13,6 +13,24 @@ use cranelift_codegen::ir::{Function, InstBuilder};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::{CodegenResult, CompiledCode, verify_function};
 
+/// The tables that a body of this size needed would stay that large, and mostly empty.
+const MAX_REUSED_BODY_SIZE: usize = 8 << 10;
+
+/// The idle back ends of one compilation. Unlike thread-local ones, they are freed with it.
+#[derive(Default)]
+pub(crate) struct Backends(Vec<Backend>);
+
+impl Backends {
+    pub fn take(&mut self) -> Backend {
+        self.0.pop().unwrap_or_else(Backend::new)
+    }
+
+    /// Keeps a back end that has compiled a body of `body_size` bytes, if that was small.
+    pub fn give_back(&mut self, backend: Backend, body_size: usize) {
+        self.0.extend((body_size < MAX_REUSED_BODY_SIZE).then_some(backend));
+    }
+}
+
 /// What one thread reuses from function to function.
 pub(crate) struct Backend {
     /// The function to compile.

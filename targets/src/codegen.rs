@@ -13,7 +13,7 @@ use cranelift_codegen::{
 use sealift_ir::{Body, Module, ResumePoint};
 use sealift_lower::{Environment, Exits, Symbol, entry_thunk, import_thunk, lower_function};
 use sealift_passes::{Journal, Optimizer};
-use sealift_runtime::artifact::Handler;
+use sealift_runtime::artifact::{CodeMap, Handler};
 
 use crate::CompileError;
 use crate::backend::Backend;
@@ -35,6 +35,10 @@ impl Unit {
             Self::Function(index, body) => Some(Symbol::Function(index, body)),
             Self::EntryThunk(_) => None,
         }
+    }
+
+    pub fn is_generic(self) -> bool {
+        matches!(self, Self::Function(_, Body::Generic))
     }
 
     /// The size of the unit's Wasm code, which predicts the time to compile it.
@@ -70,15 +74,26 @@ pub(crate) struct Code {
 
 impl Code {
     /// The functions that the code refers to, once per reference.
-    pub fn callees(&self) -> impl Iterator<Item = Unit> {
+    pub fn callees(&self) -> impl DoubleEndedIterator<Item = Unit> {
         self.relocations.iter().filter_map(|relocation| match relocation.target {
             Symbol::Function(index, body) => Some(Unit::Function(index, body)),
             Symbol::ConstantTable(_) => None,
         })
     }
+
+    /// Adds the code to `map`, given that it lies at `start`, after all the rest.
+    pub fn describe_in(self, map: &mut CodeMap, start: u32) {
+        map.handlers.extend(self.handlers.iter().map(|handler| Handler {
+            return_address: start + handler.return_address,
+            landing: start + handler.landing,
+            ..*handler
+        }));
+        self.sites.append_to(&mut map.source_map, &mut map.stack_maps, start);
+    }
 }
 
 /// A place in the code that needs a symbol's address.
+#[derive(Clone, Copy)]
 pub(crate) struct Relocation {
     pub offset: u32,
     pub kind: Reloc,

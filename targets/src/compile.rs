@@ -1,5 +1,6 @@
 //! From a module to an artifact that the runtime can load.
 
+use cranelift_codegen::isa::TargetIsa;
 use sealift_ir::Module;
 use sealift_lower::{Environment, Machine};
 use sealift_passes::{Journal, Optimizer};
@@ -8,7 +9,7 @@ use sealift_runtime::abi::{Placement, Target};
 use sealift_runtime::artifact::Artifact;
 
 use crate::codegen::{Generator, Unit};
-use crate::{CodeSymbol, CompileError, Cpu, Progress, cpu, describe, link, symbols, worklist};
+use crate::{CodeSymbol, CompileError, Cpu, Progress, describe, link, symbols, worklist};
 
 /// How to compile a module.
 #[derive(Clone, Debug)]
@@ -22,6 +23,9 @@ pub struct Options {
     pub target: Target,
     /// Which instructions it may use.
     pub cpu: Cpu,
+    /// Whether a module that is loaded at once gets each function compiled on its first call, or
+    /// ahead of that on spare cores. Code that is written out is always complete.
+    pub lazy: bool,
     /// Which passes run, and which are dumped.
     pub passes: sealift_passes::Options,
     /// The heap that the module gets when it runs as a command or in a script.
@@ -38,6 +42,7 @@ impl Default for Options {
             ends_at_first_trap: false,
             target: Target::HOST,
             cpu: Cpu::Auto,
+            lazy: false,
             passes: Default::default(),
             heap: HeapOptions::default(),
             progress: Progress::default(),
@@ -46,10 +51,15 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(crate) fn machine(&self) -> Machine {
+    pub(crate) fn environment<'a>(
+        &self,
+        module: &'a Module,
+        isa: &dyn TargetIsa,
+    ) -> Environment<'a> {
         let mut machine = Machine::of(self.target);
         machine.tears_stores &= !(self.placement == Placement::Fixed && self.ends_at_first_trap);
-        machine
+        let scratch_bytes = module.counters().map_or(0, |counters| counters.bytes());
+        Environment::new(module, machine, self.placement, isa.default_call_conv(), scratch_bytes)
     }
 }
 
@@ -68,14 +78,7 @@ pub struct Compiled {
 /// any number of threads.
 pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileError> {
     let isa = &*options.cpu.isa(options.target)?;
-    let scratch_bytes = module.counters().map_or(0, |counters| counters.bytes());
-    let environment = &Environment::new(
-        module,
-        options.machine(),
-        options.placement,
-        isa.default_call_conv(),
-        scratch_bytes,
-    );
+    let environment = &options.environment(module, isa);
 
     // The optimizer's cache of graphs is freed before the image is built.
     let mut units = {
@@ -95,11 +98,10 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
         journal.code.extent =
             image.extents[&Unit::Function(journal.function, journal.body)].clone();
     }
-    let scratch_bytes = scratch_bytes.max(frame_bytes);
-    let info =
-        describe::module_info(environment, &image, cpu::features(isa), scratch_bytes, options.heap);
+    let start = |unit| image.start(unit);
+    let info = describe::module_info(environment, isa, options, start, &image.map, frame_bytes);
     let data = describe::data(module);
     let symbols = symbols::of_units(module, &image.extents);
-    let artifact = Artifact { info, code: image.code, data, source_map: image.source_map };
+    let artifact = Artifact { info, code: image.code, data, source_map: image.map.source_map };
     Ok(Compiled { artifact, symbols, journals })
 }

@@ -1,42 +1,44 @@
 //! Restates a module in the runtime's terms, which do not depend on the compiler's.
 
+use cranelift_codegen::isa::TargetIsa;
 use rustc_hash::FxHashMap;
 use sealift_ir::{self as ir, Body, Class, Module, SegmentMode};
 use sealift_lower::Environment;
-use sealift_runtime::HeapOptions;
 use sealift_runtime::artifact::{
-    AddressType, ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind,
-    FunctionInfo, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, SegmentTarget,
-    TableType,
+    AddressType, CodeMap, ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export,
+    ExternKind, FunctionInfo, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo,
+    SegmentTarget, TableType,
 };
 use wasmparser::{ExternalKind, TypeRef};
 
 use crate::codegen::Unit;
 use crate::describe_types::{defined_type, value_type};
-use crate::link::Image;
+use crate::{Options, cpu};
 
 /// The code offset of a function that has no code: past the end of any image.
 const NO_CODE: u32 = u32::MAX;
 
-/// Everything that instantiation needs to know about a module whose code is `image`.
+/// Everything that instantiation needs to know about a module. `start` tells where a unit begins,
+/// and `frame_bytes` how much a failing guard may store.
 pub(crate) fn module_info(
     environment: &Environment<'_>,
-    image: &Image,
-    cpu_features: Vec<String>,
-    scratch_bytes: u32,
-    heap: HeapOptions,
+    isa: &dyn TargetIsa,
+    options: &Options,
+    start: impl Fn(Unit) -> Option<u32>,
+    map: &CodeMap,
+    frame_bytes: u32,
 ) -> ModuleInfo {
     let module = environment.module;
-    let entry_thunk = |index| image.start(Unit::EntryThunk(module.canonical_type(index)));
+    let entry_thunk = |index| start(Unit::EntryThunk(module.canonical_type(index)));
     let function = |(index, function): (u32, &ir::Function)| FunctionInfo {
         type_index: function.type_index,
-        code_offset: image.start(Unit::Function(index, Body::Main)).unwrap_or(NO_CODE),
+        code_offset: start(Unit::Function(index, Body::Main)).unwrap_or(NO_CODE),
     };
     let segments = module.element_segments.iter();
     ModuleInfo {
         target: environment.machine.target,
         placement: environment.placement,
-        cpu_features,
+        cpu_features: cpu::features(isa),
         types: (0..module.types.len() as u32).map(|index| defined_type(module, index)).collect(),
         recursion_groups: module.recursion_groups.clone(),
         type_numbers: (0..module.types.len() as u32)
@@ -64,14 +66,14 @@ pub(crate) fn module_info(
         memories: module.memories.iter().map(memory).collect(),
         globals: module.globals.iter().map(|it| global(module, it)).collect(),
         tags: module.tags.clone(),
-        handlers: image.handlers.clone(),
+        handlers: map.handlers.clone(),
         exports: module.exports.iter().map(export).collect(),
         start: module.start,
         element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
         data_segments: data_segments(module),
-        scratch_bytes,
-        stack_maps: image.stack_maps.clone(),
-        heap,
+        scratch_bytes: environment.layout.scratch_bytes.max(frame_bytes),
+        stack_maps: map.stack_maps.clone(),
+        heap: options.heap,
     }
 }
 

@@ -32,4 +32,13 @@ pub enum CompileError {
     /// Calls could not span the code.
     #[error("the module's machine code would exceed 2 GiB")]
     CodeTooLarge,
+    /// The system refused memory for code that is compiled lazily.
+    #[error("cannot get memory for code: {0}")]
+    CodeMemory(String),
+}
+
+impl CompileError {
+    pub(crate) fn code_memory(error: std::io::Error) -> Self {
+        Self::CodeMemory(error.to_string())
+    }
 }

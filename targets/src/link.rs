@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 use sealift_ir::hints::Priority;
 use sealift_ir::{Body, Module};
 use sealift_lower::{ConstantTableEntry, Symbol};
-use sealift_runtime::artifact::{FunctionSymbol, Handler, SourceMap, StackMaps};
+use sealift_runtime::artifact::{CodeMap, FunctionSymbol};
 
 use crate::codegen::{Code, Relocation, Unit};
 use crate::sites::Sites;
-use crate::{CompileError, page_address};
+use crate::{CompileError, relocate};
 
 /// A whole fetch block, so that a function's speed depends little on what precedes it.
 const FUNCTION_ALIGNMENT: u32 = 32;
@@ -28,9 +28,7 @@ const VENEER_SIZE: usize = 20;
 /// A module's linked code.
 pub(crate) struct Image {
     pub code: Vec<u8>,
-    pub source_map: SourceMap,
-    pub handlers: Vec<Handler>,
-    pub stack_maps: StackMaps,
+    pub map: CodeMap,
     pub extents: FxHashMap<Unit, Range<u32>>,
 }
 
@@ -49,9 +47,7 @@ pub(crate) fn link(
 ) -> Result<Image, CompileError> {
     let mut units = Vec::from_iter(units);
     units.sort_by_cached_key(|&(unit, _)| layout_rank(module, unit));
-    let tables: Vec<_> = (0..module.tables.len() as u32)
-        .filter_map(|index| Some((index, module.constant_table(index)?)))
-        .collect();
+    let tables: Vec<_> = constant_tables(module).collect();
 
     let code_sizes = units.iter().map(|(_, code)| {
         code.bytes.len() + alignment(code) as usize + code.relocations.len() * VENEER_SIZE
@@ -65,15 +61,14 @@ pub(crate) fn link(
     let unit_symbols = units.iter().map(|&(unit, _)| unit.symbol());
     let table_symbols = tables.iter().map(|&(index, _)| Some(Symbol::ConstantTable(index)));
     let labels: FxHashMap<_, _> = unit_symbols.chain(table_symbols).flatten().zip(0..).collect();
+    let source_map = Sites::map_with_room(units.iter().map(|(_, code)| &code.sites));
     let mut linker = Linker {
         module,
         text: isa.text_section_builder(labels.len()),
         labels,
         label_offsets: Vec::new(),
         addresses: Vec::new(),
-        source_map: Sites::map_with_room(units.iter().map(|(_, code)| &code.sites)),
-        handlers: Vec::new(),
-        stack_maps: StackMaps::default(),
+        map: CodeMap { source_map, ..CodeMap::default() },
         extents: FxHashMap::default(),
     };
     for (unit, code) in units {
@@ -96,12 +91,45 @@ fn layout_rank(module: &Module, unit: Unit) -> impl Ord + use<> {
     (hinted_rank.is_none(), hinted_rank, unit)
 }
 
-fn alignment(code: &Code) -> u32 {
+pub(crate) fn alignment(code: &Code) -> u32 {
     code.alignment.max(FUNCTION_ALIGNMENT)
 }
 
+/// Each function's name, with the extent that `code_of` gives it.
+pub(crate) fn function_symbols(
+    module: &Module,
+    code_of: impl Fn(u32) -> Range<u32>,
+) -> Vec<FunctionSymbol> {
+    let name = |index| module.function_name(index).map(Into::into);
+    let symbol = |index| FunctionSymbol { name: name(index), code: code_of(index) };
+    (0..module.functions.len() as u32).map(symbol).collect()
+}
+
+/// The tables that lie among the code, each with its index.
+pub(crate) fn constant_tables(module: &Module) -> impl Iterator<Item = (u32, &[Option<u32>])> {
+    (0..module.tables.len() as u32).filter_map(|index| Some((index, module.constant_table(index)?)))
+}
+
+/// A constant table. Given an entry's offset in it and the entry's function, `distance` tells how
+/// far that function lies from the table's start.
+pub(crate) fn table_bytes(
+    module: &Module,
+    slots: &[Option<u32>],
+    mut distance: impl FnMut(u32, u32) -> i32,
+) -> Vec<u8> {
+    let entry = |(index, slot): (u32, &Option<u32>)| {
+        slot.map_or(ConstantTableEntry::NULL, |function| {
+            let type_index = module.functions[function as usize].type_index;
+            let code = distance(index * ConstantTableEntry::SIZE, function);
+            ConstantTableEntry { ty: ConstantTableEntry::type_tag(module, type_index), code }
+        })
+    };
+    let entries = (0..).zip(slots).map(entry).chain([ConstantTableEntry::NULL]);
+    entries.flat_map(ConstantTableEntry::to_bytes).collect()
+}
+
 /// Includes the null entry after the last slot.
-fn table_size(slots: &[Option<u32>]) -> usize {
+pub(crate) fn table_size(slots: &[Option<u32>]) -> usize {
     (slots.len() + 1) * ConstantTableEntry::SIZE as usize
 }
 
@@ -113,9 +141,7 @@ struct Linker<'a> {
     label_offsets: Vec<u32>,
     /// The references that the builder cannot resolve, by their offsets in the image.
     addresses: Vec<Relocation>,
-    source_map: SourceMap,
-    stack_maps: StackMaps,
-    handlers: Vec<Handler>,
+    map: CodeMap,
     extents: FxHashMap<Unit, Range<u32>>,
 }
 
@@ -129,50 +155,36 @@ impl Linker<'_> {
 
     fn append_unit(&mut self, unit: Unit, code: Code) {
         let start = self.append(unit.symbol().is_some(), &code.bytes, alignment(&code));
-        for relocation in code.relocations {
+        for &relocation in &code.relocations {
             let (offset, label) = (start + relocation.offset, self.labels[&relocation.target]);
             if !self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label) {
                 self.addresses.push(Relocation { offset, ..relocation });
             }
         }
-        self.handlers.extend(code.handlers.iter().map(|handler| Handler {
-            return_address: start + handler.return_address,
-            landing: start + handler.landing,
-            ..*handler
-        }));
-        code.sites.append_to(&mut self.source_map, &mut self.stack_maps, start);
         self.extents.insert(unit, start..start + code.bytes.len() as u32);
+        code.describe_in(&mut self.map, start);
     }
 
     /// The table's functions must have been appended.
     fn append_table(&mut self, slots: &[Option<u32>]) {
-        let nulls = ConstantTableEntry::NULL.to_bytes().repeat(slots.len() + 1);
-        let start = self.append(true, &nulls, ConstantTableEntry::SIZE);
-        let offsets = (u64::from(start)..).step_by(ConstantTableEntry::SIZE as usize);
-        for (slot, offset) in slots.iter().zip(offsets) {
-            let Some(function) = *slot else { continue };
-            let type_index = self.module.functions[function as usize].type_index;
-            let entry = ConstantTableEntry {
-                ty: ConstantTableEntry::type_tag(self.module, type_index),
-                code: self.extents[&Unit::Function(function, Body::Main)].start as i32
-                    - start as i32,
-            };
-            self.text.write(offset, &entry.to_bytes());
-        }
+        let start = self.append(true, &vec![0; table_size(slots)], ConstantTableEntry::SIZE);
+        let bytes = table_bytes(self.module, slots, |_, function| {
+            self.extents[&Unit::Function(function, Body::Main)].start as i32 - start as i32
+        });
+        self.text.write(start.into(), &bytes);
     }
 
     fn finish(self) -> Image {
-        let Self { module, mut text, mut source_map, stack_maps, handlers, extents, .. } = self;
-        let symbol = |index| FunctionSymbol {
-            name: module.function_name(index).map(Into::into),
-            code: extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default(),
-        };
-        source_map.functions = (0..module.functions.len() as u32).map(symbol).collect();
+        let Self { module, mut text, mut map, extents, .. } = self;
+        map.source_map.functions = function_symbols(module, |index| {
+            extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default()
+        });
         let mut code = text.finish(&mut ControlPlane::default());
         for Relocation { offset, kind, target, addend } in self.addresses {
             let target = self.label_offsets[self.labels[&target]].wrapping_add(addend as u32);
-            page_address::patch(&mut code, offset, kind, target);
+            let field = relocate::field(&mut code, offset);
+            *field = relocate::aim(u32::from_le_bytes(*field), kind, offset, target).to_le_bytes();
         }
-        Image { code, source_map, stack_maps, handlers, extents }
+        Image { code, map, extents }
     }
 }

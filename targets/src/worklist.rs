@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use sealift_ir::{Body, Module, ResumePoint};
 
 use crate::CompileError;
-use crate::backend::Backend;
+use crate::backend::Backends;
 use crate::codegen::{Code, Generator, Unit};
 
 /// Bodies of this size are compiled before any reference to them is seen. They are hardly ever
@@ -50,7 +50,7 @@ fn is_speculative(generator: &Generator<'_>, unit: Unit) -> bool {
 }
 
 /// The escaping functions, and the thunks through which the host calls them.
-fn roots(module: &Module) -> Vec<Unit> {
+pub(crate) fn roots(module: &Module) -> Vec<Unit> {
     let escaping = (0..).zip(&module.functions).filter(|(_, function)| function.escapes);
     let units = escaping.flat_map(|(index, function)| {
         [
@@ -91,8 +91,7 @@ struct State {
     unfinished_speculative: usize,
     resume_points: BTreeMap<u32, BTreeSet<ResumePoint>>,
     finished: BTreeMap<Unit, Result<Code, CompileError>>,
-    /// At most one per thread, and freed with the worklist, unlike thread-local ones.
-    idle_backends: Vec<Backend>,
+    backends: Backends,
 }
 
 impl Worklist<'_> {
@@ -125,7 +124,7 @@ impl Worklist<'_> {
     fn compile_largest<'s>(&'s self, scope: &Scope<'s>) {
         let mut state = self.state();
         let (speculates, _, unit) = state.waiting.pop().expect("there is a unit for each task");
-        let mut backend = state.idle_backends.pop().unwrap_or_else(Backend::new);
+        let mut backend = state.backends.take();
         let points = match unit {
             Unit::Function(index, Body::Generic) => {
                 Vec::from_iter(state.resume_points[&index].iter().copied())
@@ -136,9 +135,6 @@ impl Worklist<'_> {
 
         let result = self.generator.generate(unit, &points, &mut backend);
         (self.report)(unit);
-        // The tables that a large body needed would stay that large, and mostly empty.
-        let is_small = unit.body_size(self.generator.environment.module) < EAGER_BODY_SIZE;
-        let backend = is_small.then_some(backend);
         let code = result.as_ref().ok();
         let resumed = code.map_or(&[][..], |code| &code.exits.resume_points);
         let reentered: Vec<_> = BTreeSet::from_iter(resumed.iter().map(|&(function, _)| function))
@@ -148,12 +144,12 @@ impl Worklist<'_> {
             .collect();
 
         let state = &mut *self.state();
-        state.idle_backends.extend(backend);
+        state.backends.give_back(backend, unit.body_size(self.generator.environment.module));
         for &(function, point) in resumed {
             state.resume_points.entry(function).or_default().insert(point);
         }
         let callees = code.into_iter().flat_map(Code::callees);
-        let callees = callees.filter(|unit| !matches!(unit, Unit::Function(_, Body::Generic)));
+        let callees = callees.filter(|unit| !unit.is_generic());
         self.request(scope, state, callees.chain(reentered));
         state.unfinished_speculative -= usize::from(speculates);
         if speculates && state.unfinished_speculative == 0 {

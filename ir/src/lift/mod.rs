@@ -28,8 +28,8 @@ pub(crate) use self::outline::{Call, Ending, Outline, outline};
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Assembler, Solution, Variable};
 use crate::{
-    BlockId, Flow, Graph, Groups, Module, NodeId, Nodes, Op, Position, ResumePoint, Role, Type,
-    When,
+    BlockId, Flow, FrameLayout, Graph, Groups, Module, NodeId, Nodes, Op, Position, ResumePoint,
+    Role, Type, When,
 };
 
 /// Where a graph gets `Checkpoint`s. With any, its nodes get their frame states too.
@@ -78,8 +78,11 @@ impl LiftOptions<'_> {
 }
 
 /// The graph of a function that `module` defines.
-pub fn lift(module: &Module, function: u32, options: LiftOptions<'_>) -> Graph {
+pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Graph {
     let mut code = decode::decode(module, function, options);
+    if code.variable_count > FrameLayout::MAX_VALUES {
+        options.checkpoints = Checkpoints::Nowhere;
+    }
     let mut flow = code.flow();
     let Solution { mut phis, live } =
         code.variables(&flow).solve(&flow, options.has_frame_states());

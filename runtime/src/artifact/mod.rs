@@ -1,11 +1,13 @@
 //! What the compiler hands to the runtime.
 
+mod code_map;
 mod info;
 mod references;
 mod source_map;
 mod stack_maps;
 mod types;
 
+pub use code_map::CodeMap;
 pub use info::{
     ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
     GlobalInfo, Handler, Import, ModuleInfo, SegmentTarget,

@@ -54,10 +54,10 @@ impl StoreCore {
         let (mut frame, mut return_address) = caller(call.exit_frame.get());
         while frame != call.entry_frame.get() {
             let (module, offset) = self.find_code(return_address).expect("the code is the store's");
-            for distance in module.info().stack_maps.at(offset) {
+            module.references_at(offset, |distance| {
                 // SAFETY: the compiler put a reference there, and reads it again after the call.
                 collector.visit(unsafe { &mut *((frame - distance as usize) as *mut u64) });
-            }
+            });
             collector.skip();
             (frame, return_address) = caller(frame);
         }

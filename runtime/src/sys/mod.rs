@@ -13,6 +13,8 @@ mod residency;
 mod segments;
 mod signals;
 mod stack;
+pub(crate) mod stubs;
+mod twin;
 
 pub(crate) use arch::{
     Registers, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
@@ -21,3 +23,4 @@ pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, page_size, round_to_pages};
 pub(crate) use residency::ResidentPage;
 pub(crate) use segments::added_segments;
 pub(crate) use stack::{Stack, StackBounds};
+pub(crate) use twin::Twins;
