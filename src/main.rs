@@ -1,5 +1,6 @@
 //! The `sealift` command.
 
+mod bench;
 mod cli;
 
 use std::process::ExitCode;

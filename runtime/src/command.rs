@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use crate::artifact::{ExternKind, FunctionType, ModuleInfo};
 use crate::wasi::{self, Wasi};
-use crate::{Error, Instance, Linker, Module, Store, StoreCore, Value};
+use crate::{Error, Function, Instance, Linker, Module, Store, StoreCore, Value};
 
 /// The function at which a WASI command starts.
 pub const START: &str = "_start";
@@ -72,12 +72,7 @@ pub fn run_and_inspect(
     entry_type(module.info(), entry)?;
 
     let results = linked.instantiate(&mut store).and_then(|instance| {
-        let function = |name| instance.get_func(&store, name);
-        let initialize = function(INITIALIZE).filter(|_| entry != INITIALIZE);
-        let entry = function(entry).expect("`entry_type` found it");
-        if let Some(initialize) = initialize {
-            store.call(initialize, &[])?;
-        }
+        let entry = prepare(&mut store, instance, entry)?;
         store.call(entry, arguments)
     });
     if results.as_ref().err().is_none_or(|error| error.backtrace().is_some()) {
@@ -89,6 +84,14 @@ pub fn run_and_inspect(
         return Ok(Outcome::Exited(status));
     }
     results.map(Outcome::Returned)
+}
+
+/// Initializes a new instance if it is a reactor, and returns its function called `entry`.
+pub fn prepare(store: &mut StoreCore, instance: Instance, entry: &str) -> Result<Function, Error> {
+    if let Some(initialize) = instance.get_func(store, INITIALIZE).filter(|_| entry != INITIALIZE) {
+        store.call(initialize, &[])?;
+    }
+    instance.get_func(store, entry).ok_or_else(|| Error::NoSuchFunction(entry.to_owned()))
 }
 
 /// Prints the error that ends the process, and returns its exit code: 134 after a trap, else 1.

@@ -12,7 +12,7 @@ use sealift::profile::Merger;
 use sealift_ir::Module;
 
 use super::Result;
-use super::output::Output;
+use super::output::{Output, print};
 
 pub const MODULE_MODE: u32 = 0o666;
 
@@ -64,11 +64,7 @@ impl Show {
         if matches!(selection, Selection::Hinted) && module.hints.is_empty() {
             warn(&["the module has no hints; --function NAME or --all lists where they can go"])?;
         }
-        match io::stdout().write_all(listing.text.as_bytes()) {
-            // A reader such as `head` may stop early.
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            result => Ok(result?),
-        }
+        Ok(print(io::stdout(), listing.text.as_bytes())?)
     }
 }
 

@@ -1,7 +1,9 @@
 //! The command line: a file for each subcommand, and what they share.
 
+mod bench;
 mod compile;
 mod compiler_options;
+mod completions;
 mod grants;
 mod hints;
 mod output;
@@ -24,9 +26,11 @@ pub enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Profile(profile::Profile),
+    Bench(Box<bench::Bench>),
     Wast(wast::Wast),
     #[command(subcommand)]
     Hints(hints::Hints),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -35,6 +39,8 @@ impl Command {
             Self::Run(command) => command.execute(),
             Self::Compile(command) => command.execute(),
             Self::Profile(command) => command.execute(),
+            Self::Bench(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
             Self::Wast(command) => command.execute(),
             Self::Hints(command) => command.execute(),
         }

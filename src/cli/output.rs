@@ -83,3 +83,11 @@ impl<'a> Output<'a> {
         format!("cannot write {}: {reason}", Printable(&self.0.to_string_lossy())).into()
     }
 }
+
+/// Writes to a stream whose reader, such as `head`, may stop early.
+pub fn print(mut stream: impl Write, contents: &[u8]) -> io::Result<()> {
+    match stream.write_all(contents) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}

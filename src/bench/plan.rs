@@ -1,0 +1,92 @@
+//! How much to measure.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::statistics::FEWEST_FOR_INTERVAL;
+
+/// Short runs are batched up to this, so that reading the clock costs nothing in comparison.
+pub const SAMPLE_TIME: Duration = Duration::from_micros(2500);
+/// Processes differ more than the samples in one do, so time is better spent on more processes.
+const SAMPLES: u64 = 10;
+/// Enough for caches, predictors and the first touch of each page.
+const WARMUP_TIME: Duration = Duration::from_millis(5);
+/// What is cold at the start of so long a run is a negligible part of it.
+pub const LONG_RUN: Duration = Duration::from_millis(250);
+
+/// What each measuring process does. It is the same for all variants, so that none is warmer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    /// Runs that are not counted.
+    pub warmup: u64,
+    pub samples: u64,
+    /// Runs in each sample.
+    pub batch: u64,
+}
+
+impl Plan {
+    /// The plan for runs that each take about so many seconds.
+    pub fn for_runs_of(seconds: f64) -> Self {
+        let runs_in = |time: Duration| (time.as_secs_f64() / seconds).ceil() as u64;
+        let batch = runs_in(SAMPLE_TIME);
+        Self {
+            warmup: if seconds < LONG_RUN.as_secs_f64() { runs_in(WARMUP_TIME) } else { 0 },
+            samples: runs_in(SAMPLE_TIME * SAMPLES as u32).div_ceil(batch),
+            batch,
+        }
+    }
+}
+
+/// How many rounds a stage has. In a round, each variant gets one process.
+#[derive(Clone, Copy, Debug)]
+pub struct Rounds {
+    least: u32,
+    most: u32,
+    /// Between those, as many as fit in this time for each variant.
+    time: Duration,
+}
+
+impl Rounds {
+    pub const ONE: Self = Self { least: 1, most: 1, time: Duration::ZERO };
+    /// The code is kept, so a slow compilation need happen only once.
+    pub const COMPILING: Self = Self { least: 1, most: 10, time: Duration::from_secs(3) };
+    /// Thirty resolve a few percent on a shared machine, and ten still give a usable interval.
+    pub const RUNNING: Self = Self { least: 10, most: 30, time: Duration::from_secs(5) };
+    /// Each of these processes gives only one sample, so short ones need more.
+    pub const WHOLE_PROCESSES: Self = Self { most: 100, ..Self::RUNNING };
+
+    /// Exactly `count` rounds, if it is given.
+    pub fn overridden(self, count: Option<u32>) -> Self {
+        count.map_or(self, |count| Self { least: count, most: count, ..self })
+    }
+
+    /// The number of rounds, if a process takes `pace` on average.
+    pub fn count(self, pace: Duration) -> u32 {
+        match self.time.div_duration_f64(pace) as u32 {
+            fitting if (fitting as usize) < FEWEST_FOR_INTERVAL => self.least,
+            fitting => fitting.clamp(self.least, self.most),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_runs_are_batched_and_long_ones_are_not_repeated() {
+        let tiny = Plan::for_runs_of(7e-9);
+        assert_eq!(tiny, Plan { warmup: 714_286, samples: 10, batch: 357_143 });
+        assert_eq!(Plan::for_runs_of(0.01), Plan { warmup: 1, samples: 3, batch: 1 });
+        assert_eq!(Plan::for_runs_of(0.1), Plan { warmup: 1, samples: 1, batch: 1 });
+        assert_eq!(Plan::for_runs_of(60.0), Plan { warmup: 0, samples: 1, batch: 1 });
+    }
+
+    #[test]
+    fn a_slow_compilation_happens_once() {
+        let counts =
+            [1, 900, 1200, 30_000].map(|ms| Rounds::COMPILING.count(Duration::from_millis(ms)));
+        assert_eq!(counts, [10, 3, 1, 1]);
+    }
+}

@@ -1,0 +1,111 @@
+//! `sealift bench`
+
+mod comparisons;
+mod reports;
+mod worker;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use sealift::command::START;
+
+use self::comparisons::Comparisons;
+use self::reports::Reports;
+use super::Result;
+use super::compiler_options::CompilerOptions;
+use super::grants::Grants;
+use crate::bench::contender::Conditions;
+use crate::bench::process::Scratch;
+use crate::bench::protocol::Job;
+use crate::bench::record::Workload;
+use crate::bench::report::Report;
+use crate::bench::session::{Effort, Session};
+
+/// Apart from 1 and 2, so that a script can tell a slow module from a broken one.
+const REGRESSION_STATUS: u8 = 3;
+
+/// Measure a module, and compare it with others
+///
+/// Times compiling, instantiating and running, each in several processes. If the guest calls the
+/// imports bench.start and bench.end, the run time is that between them. The exit code is 1 if a
+/// guest traps, times out or exits with an error, and 3 after a regression.
+#[derive(clap::Args)]
+#[command(override_usage = "sealift bench [OPTIONS] <MODULE> [ARGS]...")]
+pub struct Bench {
+    /// A .wasm or .wat file; everything after it goes to the guest
+    #[arg(value_name = "MODULE", required = true, trailing_var_arg = true)]
+    command_line: Vec<OsString>,
+    /// Time calls of this export with ARGS, on one instance, instead of `_start`
+    #[arg(long, value_name = "NAME", default_value = START, hide_default_value = true)]
+    invoke: String,
+    /// Give each run this file as its standard input, which is otherwise empty
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Fail if a run takes longer than this, such as 500ms or 2min
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+    /// Makes this process one of those that measure for another.
+    #[arg(long, hide = true, value_parser = |json: &str| serde_json::from_str::<Job>(json))]
+    worker: Option<Job>,
+    #[command(flatten)]
+    comparisons: Comparisons,
+    #[command(flatten)]
+    reports: Reports,
+    #[command(flatten)]
+    effort: Effort,
+    #[command(flatten)]
+    grants: Grants,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+}
+
+impl Bench {
+    pub fn execute(mut self) -> Result<ExitCode> {
+        if let Some(job) = self.worker.take() {
+            return worker::work(self, job);
+        }
+        let module = self.module_path();
+        let inputs = [module].into_iter().chain(self.input.as_deref());
+        let inputs: Vec<_> = inputs.chain(self.comparisons.modules()).collect();
+        let outputs = self.reports.prepare(&inputs, self.comparisons.baseline_path())?;
+        let baseline = self.comparisons.read_baseline()?;
+        let contenders = self.comparisons.contenders(module, self.compiler.passes()?)?;
+        let thresholds = self.comparisons.thresholds(&contenders, baseline.as_ref())?;
+
+        let input = self.input.as_deref().map(copy).transpose()?;
+        let conditions = Conditions { input: input.as_ref(), timeout: self.timeout };
+        let record =
+            Session { contenders, conditions, effort: &self.effort }.run(self.workload())?;
+
+        let report = Report::new(&record, baseline.as_ref(), thresholds);
+        outputs.write(&report)?;
+        Ok(match (&record.failure, &*report.regressions) {
+            (Some(_), _) => ExitCode::FAILURE,
+            (None, [_, ..]) => REGRESSION_STATUS.into(),
+            (None, []) => ExitCode::SUCCESS,
+        })
+    }
+
+    fn module_path(&self) -> &Path {
+        Path::new(self.command_line.first().expect("clap requires MODULE"))
+    }
+
+    fn workload(&self) -> Workload {
+        let mut words = self.command_line.iter().map(|word| word.to_string_lossy().into_owned());
+        let module = words.next().unwrap_or_default();
+        Workload { module, export: self.invoke.clone(), arguments: words.collect() }
+    }
+}
+
+/// Every run must read the same, even if the input is a pipe.
+fn copy(path: &Path) -> Result<Scratch> {
+    let mut copy = Scratch::new()?;
+    File::open(path)
+        .and_then(|mut file| io::copy(&mut file, &mut copy.0))
+        .map_err(|error| sealift::Error::Read { path: path.into(), error })?;
+    Ok(copy)
+}

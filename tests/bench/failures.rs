@@ -1,0 +1,68 @@
+use serde_json::json;
+
+use crate::{Folder, HELLO};
+
+#[track_caller]
+fn assert_fails(folder: &Folder, arguments: &str, reason: &str) {
+    folder.write("baseline", "old");
+    let run =
+        folder.bench(&format!("--save-baseline baseline --html page --markdown md {arguments}"));
+    run.assert_error(reason);
+    assert!(run.json["failure"]["reason"].as_str().unwrap().contains(reason));
+    for figures in ["variants", "estimates", "comparisons"] {
+        assert_eq!(run.json[figures], json!([]));
+    }
+    for report in ["page", "md"].map(|name| folder.read(name).unwrap()) {
+        assert!(report.contains(reason) && !report.contains("run time"), "{report}");
+    }
+    assert_eq!(folder.read("baseline").unwrap(), "old");
+}
+
+#[test]
+fn a_guest_that_goes_wrong_has_no_time() {
+    for (body, reason) in [
+        ("unreachable", "unreachable"),
+        ("(call $exit (i32.const 7))", "exited with status 7"),
+        ("(call $exit (i32.const 256))", "exited with status 256"),
+        ("(call $start)", "without calling bench.end"),
+        ("(call $end)", "bench.end was called without bench.start"),
+        ("(call $start) (call $start)", "bench.start was called twice"),
+    ] {
+        let folder = Folder::new(&format!(r#"(func (export "_start") {body})"#));
+        assert_fails(&folder, "in.wat", reason);
+    }
+}
+
+#[test]
+fn a_guest_that_hangs_is_killed() {
+    for item in [
+        r#"(func (export "_start") (loop (br 0)))"#,
+        r#"(func (export "_start") (call $sleep (i64.const 1_000_000_000_000)))"#,
+        r#"(func $hang (export "_start") (loop (br 0))) (start $hang)"#,
+    ] {
+        assert_fails(&Folder::new(item), "--timeout 200ms in.wat", "timed out after 200ms");
+    }
+}
+
+#[test]
+fn an_export_that_fails_only_on_a_later_call_has_no_time() {
+    let folder = Folder::new(
+        r#"(global $calls (mut i32) (i32.const 0))
+           (func (export "third")
+             (global.set $calls (i32.add (global.get $calls) (i32.const 1)))
+             (if (i32.eq (global.get $calls) (i32.const 3)) (then unreachable)))
+           (func (export "quit") (call $exit (i32.const 0)))"#,
+    );
+    assert_fails(&folder, "--invoke third --warmup 3 in.wat", "unreachable");
+    assert_fails(&folder, "--invoke quit in.wat", "exited with status 0");
+    assert_fails(&folder, "--invoke absent in.wat", "absent");
+}
+
+#[test]
+fn a_failure_of_the_other_side_is_one_too() {
+    let folder = Folder::new(HELLO);
+    folder.add_module("bad.wat", r#"(func (export "_start") unreachable)"#);
+    assert_fails(&folder, "--vs bad.wat in.wat", "unreachable");
+    assert_fails(&folder, "--vs-command false in.wat", "exit status: 1");
+    assert_fails(&folder, "--vs-command ./missing in.wat", "cannot start it");
+}
