@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::stdio;
 
+use super::buffer::{self, Stream};
 use super::confine::{self, Beneath};
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out};
@@ -18,6 +19,8 @@ use super::{ConfigError, Preopen, Wasi};
 enum Handle {
     /// A standard stream, which stays open for the host when the guest closes it.
     Inherited(BorrowedFd<'static>),
+    /// A standard stream that is kept in memory.
+    Buffer(Stream),
     /// Anything else but a directory.
     File(OwnedFd),
     Directory(File),
@@ -95,9 +98,16 @@ impl Descriptor {
         self.check(self.rights, needed)?;
         Ok(match &self.handle {
             Handle::Inherited(stream) => *stream,
+            Handle::Buffer(_) => return Err(buffer::refusal(needed)),
             Handle::File(file) => file.as_fd(),
             Handle::Directory(directory) => directory.as_fd(),
         })
+    }
+
+    /// The stream, if it is kept in memory, for an operation that takes the `needed` rights.
+    pub fn buffer(&self, needed: Rights) -> Result<Option<Stream>> {
+        let Handle::Buffer(stream) = self.handle else { return Ok(None) };
+        self.check(self.rights, needed).map(|()| Some(stream))
     }
 
     /// The start of a path, for an operation that takes the `needed` rights.
@@ -128,6 +138,13 @@ impl Descriptors {
         Self { slots: slots.into(), freed: BinaryHeap::new() }
     }
 
+    /// Makes a standard stream's descriptor that of its buffer.
+    pub fn redirect(&mut self, stream: Stream) {
+        let rights = if stream == Stream::Input { Rights::INPUT } else { Rights::OUTPUT };
+        self.freed.retain(|&fd| fd != stream as u32);
+        self.slots[stream as usize] = Some(Descriptor::new(Handle::Buffer(stream), rights));
+    }
+
     pub fn insert(&mut self, descriptor: Descriptor) -> u32 {
         let fd = self.freed.pop().unwrap_or_else(|| {
             self.slots.push(None);
@@ -155,6 +172,10 @@ impl Descriptors {
 impl Wasi {
     pub(super) fn file(&self, fd: u32, needed: Rights) -> Result<BorrowedFd<'_>> {
         self.descriptors.get(fd)?.file(needed)
+    }
+
+    pub(super) fn buffer(&self, fd: u32, needed: Rights) -> Result<Option<Stream>> {
+        self.descriptors.get(fd)?.buffer(needed)
     }
 
     pub(super) fn directory(&self, fd: u32, needed: Rights) -> Result<Beneath<'_>> {

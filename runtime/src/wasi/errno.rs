@@ -38,10 +38,13 @@ impl Errno {
     pub const INVAL: Self = Self(28);
     pub const IO: Self = Self(29);
     pub const NAMETOOLONG: Self = Self(37);
+    pub const NOSPC: Self = Self(51);
     pub const NOTDIR: Self = Self(54);
+    pub const NOTSOCK: Self = Self(57);
     pub const NOTSUP: Self = Self(58);
     pub const PERM: Self = Self(63);
     pub const ROFS: Self = Self(69);
+    pub const SPIPE: Self = Self(70);
     pub const NOTCAPABLE: Self = Self(76);
 }
 

@@ -18,7 +18,10 @@ pub fn fd_read(
     count: u32,
     out: Out<u32>,
 ) -> Result {
-    let read = io::readv(wasi.file(fd, Rights::READ)?, &mut memory.scatter(list, count)?)?;
+    let read = match wasi.buffer(fd, Rights::READ)? {
+        Some(_) => wasi.buffers.read(&mut memory.scatter(list, count)?)?,
+        None => io::readv(wasi.file(fd, Rights::READ)?, &mut memory.scatter(list, count)?)?,
+    };
     memory.put(out, read as u32);
     Ok(())
 }
@@ -46,7 +49,10 @@ pub fn fd_write(
     count: u32,
     out: Out<u32>,
 ) -> Result {
-    let written = io::writev(wasi.file(fd, Rights::WRITE)?, &memory.gather(list, count)?)?;
+    let written = match wasi.buffer(fd, Rights::WRITE)? {
+        Some(stream) => wasi.buffers.write(stream, &memory.gather(list, count)?)?,
+        None => io::writev(wasi.file(fd, Rights::WRITE)?, &memory.gather(list, count)?)?,
+    };
     memory.put(out, written as u32);
     Ok(())
 }

@@ -78,6 +78,10 @@ fn timestamps(accessed: u64, modified: u64, flags: u32) -> Result<Timestamps> {
 
 pub fn fd_fdstat_get(wasi: &mut Wasi, memory: &mut Memory, fd: u32, out: Out<[u64; 3]>) -> Result {
     let descriptor = wasi.descriptors.get(fd)?;
+    if descriptor.buffer(Rights::empty())?.is_some() {
+        memory.put(out, [file_type(FileType::Fifo), descriptor.rights.bits(), 0]);
+        return Ok(());
+    }
     let file = descriptor.file(Rights::empty())?;
     let host = fs::fcntl_getfl(file)?;
     let flags: u64 =
@@ -108,7 +112,11 @@ pub fn fd_filestat_get(
     fd: u32,
     out: Out<[u64; 8]>,
 ) -> Result {
-    memory.put(out, filestat(wasi.file(fd, Rights::STAT)?)?);
+    let stat = match wasi.buffer(fd, Rights::STAT)? {
+        Some(_) => [0, 0, file_type(FileType::Fifo), 1, 0, 0, 0, 0],
+        None => filestat(wasi.file(fd, Rights::STAT)?)?,
+    };
+    memory.put(out, stat);
     Ok(())
 }
 

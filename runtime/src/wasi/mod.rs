@@ -1,11 +1,12 @@
 //! WASI 0.1 (`wasi_snapshot_preview1`).
 //!
-//! A guest sees its [`Config`], the process's standard streams, clocks and randomness, and nothing
+//! A guest sees its [`Config`], standard streams, clocks and randomness, and nothing
 //! else. Every function is a plain Rust function over a [`Wasi`] and the guest's memory;
 //! [`FUNCTIONS`] lists them with the Wasm signatures that follow from their Rust types.
 
 #![allow(clippy::too_many_arguments, reason = "WASI fixes the signatures")]
 
+mod buffer;
 mod clock;
 mod config;
 mod confine;
@@ -27,6 +28,7 @@ mod tests;
 pub use config::{Config, ConfigError, Preopen};
 pub use function::{FUNCTIONS, Function};
 
+use buffer::Buffers;
 use descriptor::{Descriptor, Descriptors};
 use process::Strings;
 
@@ -70,15 +72,18 @@ pub struct Wasi {
     args: Strings,
     env: Strings,
     descriptors: Descriptors,
+    buffers: Buffers,
 }
 
 impl Wasi {
-    /// Opens the folders of `config`, which become descriptors 3 and up.
+    /// Opens the folders of `config`, which become descriptors 3 and up. The standard streams are
+    /// the process's, until they are [replaced](Self::with_stdin) or [captured](Self::capture_stdout).
     pub fn new(config: &Config) -> Result<Self, ConfigError> {
         let mut descriptors = Descriptors::with_standard_streams();
         for preopen in &config.dirs {
             descriptors.insert(Descriptor::preopen(preopen)?);
         }
-        Ok(Self { args: config.encode_args()?, env: config.encode_env()?, descriptors })
+        let (args, env) = (config.encode_args()?, config.encode_env()?);
+        Ok(Self { args, env, descriptors, buffers: Buffers::default() })
     }
 }

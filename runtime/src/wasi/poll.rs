@@ -29,12 +29,18 @@ enum Condition {
     Elapsed(u64),
     /// The polled descriptor with this index is ready.
     Ready(usize),
+    /// A stream in memory is always ready. It has this many bytes to read.
+    Buffered(u64),
 }
 
 impl Subscription {
     fn decode<'a>(record: [u64; 6], wasi: &'a Wasi, polled: &mut Vec<PollFd<'a>>) -> Result<Self> {
         let [userdata, kind, subject, timeout, _precision, flags] = record;
         let mut watch = |right, interest| {
+            if wasi.buffer(subject as u32, right | Rights::POLL)?.is_some() {
+                let unread = if right == Rights::READ { wasi.buffers.unread() } else { 0 };
+                return Ok(Condition::Buffered(unread));
+            }
             let file = wasi.file(subject as u32, right | Rights::POLL)?;
             polled.push(PollFd::from_borrowed_fd(file, interest));
             Ok(Condition::Ready(polled.len() - 1))
@@ -50,7 +56,7 @@ impl Subscription {
 
     fn timeout(&self) -> Option<u64> {
         match self.condition {
-            Err(_) => Some(0),
+            Err(_) | Ok(Condition::Buffered(_)) => Some(0),
             Ok(Condition::Elapsed(delay)) => Some(delay),
             Ok(Condition::Ready(_)) => None,
         }
@@ -64,6 +70,10 @@ impl Subscription {
             Err(errno) => Some(event(errno, 0, false)),
             Ok(Condition::Elapsed(delay)) => {
                 (delay <= elapsed).then(|| event(Errno::SUCCESS, 0, false))
+            }
+            // Nothing more can come, as when a pipe's writer has gone.
+            Ok(Condition::Buffered(unread)) => {
+                Some(event(Errno::SUCCESS, unread, self.kind == READABLE))
             }
             // A descriptor in error counts as ready: the transfer that follows says what is wrong.
             Ok(Condition::Ready(index)) => {
