@@ -1,6 +1,7 @@
 //! A call from Rust into compiled code, and the ways in which it can end early.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 
 use crate::abi::{EntryThunk, Slot, TrapKind};
@@ -69,52 +70,95 @@ impl Activation<'_> {
     }
 }
 
-/// Runs `thunk(code, context, slots)` on the thread's guest stack and catches its traps.
+/// How to call a Wasm function: `thunk(code, context, slots)`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct WasmEntry {
+    pub(crate) thunk: EntryThunk,
+    pub(crate) code: *const u8,
+    pub(crate) context: *mut u8,
+}
+
+/// Makes a call on a guest stack and catches its traps.
 ///
 /// # Safety
 ///
 /// The call must be valid and reach only code of `store`.
-#[inline]
+#[inline(always)]
 pub(crate) unsafe fn call(
     store: &mut StoreCore,
-    thunk: EntryThunk,
-    code: *const u8,
-    context: *mut u8,
+    entry: &WasmEntry,
     slots: *mut Slot,
 ) -> Result<(), Error> {
-    let outer = CURRENT.get();
+    // SAFETY: the caller vouches for the call. Only an outermost one starts on the thread's stack.
+    unsafe {
+        match Stack::own() {
+            Some(stack) if CURRENT.get().is_null() => {
+                run(store, entry, slots, None, stack, stack.top())
+            }
+            _ => call_first_or_nested(store, entry, slots),
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`call`].
+#[inline(never)]
+unsafe fn call_first_or_nested(
+    store: &mut StoreCore,
+    entry: &WasmEntry,
+    slots: *mut Slot,
+) -> Result<(), Error> {
     // SAFETY: the outer call outlasts this one.
-    let outer_call = unsafe { Activation::current() };
-    // A host function that calls back in is already on a guest stack, unless it has moved to a
-    // stack of its own; the address of any local tells which.
-    let (stack, acquired) = match outer_call {
-        Some(call) if call.stack.contains(&raw const outer as usize) => (call.stack, None),
-        _ => {
-            let stack = Stack::acquire().map_err(Error::allocating("a stack"))?;
-            (stack.bounds(), Some(stack))
+    let outer = unsafe { Activation::current() };
+    let (failed, mut acquired) = (Error::allocating("a stack"), None);
+    let (stack, top) = match outer {
+        None => Stack::make_own().map(|stack| (stack, stack.top())).map_err(failed)?,
+        // A host function that calls back in is already on a guest stack, unless it has moved to a
+        // stack of its own; the address of any local tells which.
+        Some(call) if call.stack.contains(&raw const outer as usize) => (call.stack, 0),
+        Some(_) => {
+            let stack = acquired.insert(Stack::acquire().map_err(failed)?).bounds();
+            (stack, stack.top())
         }
     };
-    let stack_top = if acquired.is_some() { stack.top() } else { 0 };
-    let activation = Activation {
-        store: NonNull::from_mut(store),
-        host_failure: Cell::new(None),
-        stack,
-        outer: outer_call,
-        entry_frame: Cell::new(0),
-        exit_frame: Cell::new(0),
-        fault: Cell::new(None),
-    };
-
-    CURRENT.set((&raw const activation).cast());
-    // SAFETY: the caller vouches for the call, and an acquired stack has no other user.
-    let returned = unsafe {
-        sys::enter(code, context, slots, thunk, stack_top, activation.entry_frame.as_ptr())
-    };
-    CURRENT.set(outer);
-
+    // SAFETY: the caller vouches for the call, and a stack that is entered at its top is unused.
+    let outcome = unsafe { run(store, entry, slots, outer, stack, top) };
     if let Some(stack) = acquired {
         stack.release();
     }
+    outcome
+}
+
+/// # Safety
+///
+/// As for [`call`]. `outer` must be the innermost call, and `top` as [`sys::enter`] takes it.
+#[inline(always)]
+unsafe fn run(
+    store: &mut StoreCore,
+    &WasmEntry { thunk, code, context }: &WasmEntry,
+    slots: *mut Slot,
+    outer: Option<&Activation<'_>>,
+    stack: StackBounds,
+    top: usize,
+) -> Result<(), Error> {
+    // It owns something only after a failure, which takes that out again.
+    let activation = &*ManuallyDrop::new(Activation {
+        store: NonNull::from_mut(store),
+        host_failure: Cell::new(None),
+        stack,
+        outer,
+        entry_frame: Cell::new(0),
+        exit_frame: Cell::new(0),
+        fault: Cell::new(None),
+    });
+
+    CURRENT.set(ptr::from_ref(activation).cast());
+    // SAFETY: the caller vouches for the call and for the stack.
+    let returned =
+        unsafe { sys::enter(code, context, slots, thunk, top, activation.entry_frame.as_ptr()) };
+    CURRENT.set(outer.map_or(ptr::null(), |outer| ptr::from_ref(outer).cast()));
+
     if returned { Ok(()) } else { Err(activation.failure()) }
 }
 

@@ -1,21 +1,43 @@
 //! Calls from the host, with dynamically typed values.
 
-use std::mem;
+use std::mem::{self, MaybeUninit};
 
-use smallvec::SmallVec;
-
+use super::values::number_bits;
 use super::{Function, FunctionKey, HostFunction, StoreCore, Value};
+use crate::Error;
 use crate::abi::{EntryThunk, Slot};
+use crate::activation::{self, WasmEntry};
 use crate::artifact::{FunctionType, ValueType};
-use crate::{Error, activation};
 
-/// A dynamic call allocates only if it has more parameters or results than this.
-pub(super) const INLINE_VALUES: usize = 16;
+/// A dynamic call allocates only if it has more parameters and results than this, taken together.
+const INLINE_VALUES: usize = 32;
+
+#[inline(always)]
+pub(super) fn uninitialized<T: Copy>() -> [MaybeUninit<T>; INLINE_VALUES] {
+    [MaybeUninit::uninit(); INLINE_VALUES]
+}
+
+/// `count` copies of `item`, in the first of two places in which they fit.
+#[inline(always)]
+pub(super) fn buffer<'a, T: Copy>(
+    count: usize,
+    item: T,
+    inline: &'a mut [MaybeUninit<T>; INLINE_VALUES],
+    spilled: &'a mut Vec<T>,
+) -> &'a mut [T] {
+    let Some(items) = inline.get_mut(..count) else {
+        spilled.resize(count, item);
+        return spilled;
+    };
+    items.iter_mut().for_each(|place| _ = place.write(item));
+    // SAFETY: each has just been written.
+    unsafe { items.assume_init_mut() }
+}
 
 /// How to call a function. The pointers are valid for as long as its store is.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Entry {
-    Wasm { thunk: EntryThunk, code: *const u8, context: *mut u8 },
+    Wasm(WasmEntry),
     Host(*const HostFunction),
 }
 
@@ -25,14 +47,12 @@ impl Entry {
     /// The store must be the function's. `slots` must hold valid arguments, and have room for the
     /// results.
     #[inline(always)]
-    pub(super) unsafe fn call(self, store: &mut StoreCore, slots: *mut Slot) -> Result<(), Error> {
+    pub(super) unsafe fn call(&self, store: &mut StoreCore, slots: *mut Slot) -> Result<(), Error> {
         // SAFETY: the caller vouches for the call.
         unsafe {
             match self {
-                Self::Wasm { thunk, code, context } => {
-                    activation::call(store, thunk, code, context, slots)
-                }
-                Self::Host(function) => (*function).call(store, slots),
+                Self::Wasm(entry) => activation::call(store, entry, slots),
+                Self::Host(function) => (**function).call(store, slots),
             }
         }
     }
@@ -53,7 +73,7 @@ impl Function {
     }
 
     /// Calls the function and overwrites `results`, which must have an item for each of its
-    /// results. Up to 16 values each way, this does not allocate. The panic of a host function
+    /// results. Up to 32 values, this does not allocate. The panic of a host function
     /// resumes here.
     pub fn call(
         self,
@@ -65,9 +85,9 @@ impl Function {
         if results.len() != ty.results.len() {
             return Err(Error::ResultCount { function: ty.clone(), found: results.len() });
         }
-        let mut slots = SmallVec::<[Slot; INLINE_VALUES]>::new();
-        slots.resize(ty.params.len().max(results.len()), 0);
-        store.encode_all(&ty.params, type_ids, arguments, &mut slots, || {
+        let (mut inline, mut spilled) = (uninitialized(), Vec::new());
+        let slots = buffer(ty.params.len().max(results.len()), 0, &mut inline, &mut spilled);
+        store.encode_all(&ty.params, type_ids, arguments, slots, || {
             let arguments = arguments.iter().map(Value::ty).collect();
             Error::Arguments { function: ty.clone(), arguments }
         })?;
@@ -77,8 +97,8 @@ impl Function {
             entry.call(store, slots.as_mut_ptr())?;
             &*types
         };
-        for ((result, &ty), slot) in results.iter_mut().zip(types).zip(&slots) {
-            *result = store.decode(ty, slot);
+        for ((result, &ty), slot) in results.iter_mut().zip(types).zip(&*slots) {
+            store.decode_into(ty, slot, result);
         }
         Ok(())
     }
@@ -92,7 +112,7 @@ impl StoreCore {
         Ok(results)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn callee(&self, function: Function) -> Result<Callee<'_>, Error> {
         Ok(match self.id.open(function.0)? {
             FunctionKey::Host(index) => {
@@ -108,14 +128,14 @@ impl StoreCore {
                 // SAFETY: the compiler put the thunk for the function's type there.
                 let thunk = unsafe { mem::transmute::<*const u8, EntryThunk>(thunk) };
                 let (code, context) = (instance.function_code(index), instance.context.pointer());
-                let entry = Entry::Wasm { thunk, code, context };
+                let entry = Entry::Wasm(WasmEntry { thunk, code, context });
                 Callee { ty: info.signature(type_index), type_ids: &instance.type_ids, entry }
             }
         })
     }
 
     /// Writes `values` to `slots`, or gives the `mismatch` if they are not of these types.
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode_all(
         &self,
         types: &[ValueType],
@@ -130,10 +150,13 @@ impl StoreCore {
         // No type has this id, and only a host function's type can name a type that has none.
         let id = |index: u32| type_ids.get(index as usize).copied().unwrap_or(u32::MAX);
         for ((slot, ty), value) in slots.iter_mut().zip(types).zip(values) {
-            *slot = self.encode(ty.renumbered(id), value).map_err(|error| match error {
-                Error::ValueType { .. } => mismatch(),
-                other => other,
-            })?;
+            *slot = match number_bits(value) {
+                Some((found, bits)) if found == *ty => bits,
+                _ => self.encode(ty.renumbered(id), value).map_err(|error| match error {
+                    Error::ValueType { .. } => mismatch(),
+                    other => other,
+                })?,
+            };
         }
         Ok(())
     }

@@ -47,10 +47,16 @@ impl HostCall {
     #[inline(always)]
     pub(super) fn argument(&mut self, ty: ValueType, slot: &Slot) -> Value {
         let value = self.store().decode(ty, slot);
+        self.lend(&value);
+        value
+    }
+
+    /// Makes the handle that a value may hold end with the call.
+    #[inline(always)]
+    pub(super) fn lend(&mut self, value: &Value) {
         if let Some(object) = value.object() {
             self.lent.push(object);
         }
-        value
     }
 
     /// # Safety

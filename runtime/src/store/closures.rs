@@ -5,9 +5,7 @@
 
 use std::slice;
 
-use smallvec::SmallVec;
-
-use super::call::INLINE_VALUES;
+use super::call::{buffer, uninitialized};
 use super::caller::HostCall;
 use super::typed::{ConvertAll, for_each_tuple};
 use super::{AsStore, Caller, Function, HostFunction, Store, Value, WasmValue, WasmValues};
@@ -88,14 +86,17 @@ impl HostFunction {
         Self::new(ty.clone(), move |call: &mut HostCall, slots| {
             // SAFETY: a body is given slots that fit its type.
             let slots = unsafe { all_slots(slots, &ty) };
-            let mut values = SmallVec::<[Value; 2 * INLINE_VALUES]>::new();
-            for (&ty, slot) in ty.params.iter().zip(&*slots) {
-                values.push(call.argument(ty, slot));
-            }
-            for &ty in &ty.results {
-                values.push(call.store().decode(ty, &0));
-            }
+            let (mut inline, mut spilled) = (uninitialized(), Vec::new());
+            let count = ty.params.len() + ty.results.len();
+            let values = buffer(count, Value::I32(0), &mut inline, &mut spilled);
             let (arguments, results) = values.split_at_mut(ty.params.len());
+            for ((argument, &ty), slot) in arguments.iter_mut().zip(&ty.params).zip(&*slots) {
+                call.store().decode_into(ty, slot, argument);
+                call.lend(argument);
+            }
+            for (result, &ty) in results.iter_mut().zip(&ty.results) {
+                call.store().decode_into(ty, &0, result);
+            }
             // SAFETY: the function is given only to stores of `T`.
             body(unsafe { call.caller() }, arguments, results)?;
             for ((slot, &ty), result) in slots.iter_mut().zip(&ty.results).zip(&*results) {

@@ -16,6 +16,13 @@ pub(super) struct Handle<Key = u32> {
     key: Key,
 }
 
+impl<Key> Handle<Key> {
+    #[inline]
+    pub(super) fn as_ref(&self) -> Handle<&Key> {
+        Handle { store: self.store, key: &self.key }
+    }
+}
+
 impl StoreId {
     pub(super) fn fresh() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);

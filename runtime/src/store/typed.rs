@@ -63,7 +63,7 @@ impl<Params: WasmValues, Results: WasmValues> TypedFunction<Params, Results> {
     /// Calls the function. The panic of a host function resumes here.
     #[inline]
     pub fn call(&self, store: &mut StoreCore, params: Params) -> Result<Results, Error> {
-        let entry = store.id.open(self.entry)?;
+        let entry = store.id.open(self.entry.as_ref())?;
         let mut slots = [MaybeUninit::<Slot>::uninit(); MAX_VALUES];
         slots[..Results::TYPES.len()].fill(MaybeUninit::new(0));
         params.for_each(|index, ty, value| {

@@ -105,6 +105,19 @@ impl StoreCore {
         number(ty, slot).unwrap_or_else(|| self.decode_reference(ty, *slot))
     }
 
+    /// Like [`Self::decode`], where the type is not a constant. A value that is returned would be
+    /// written in parts and then copied whole, which stalls the processor.
+    #[inline(always)]
+    pub(super) fn decode_into(&self, ty: ValueType, slot: &Slot, value: &mut Value) {
+        match ty {
+            ValueType::I32 => *value = self.decode(ValueType::I32, slot),
+            ValueType::I64 => *value = self.decode(ValueType::I64, slot),
+            ValueType::F32 => *value = self.decode(ValueType::F32, slot),
+            ValueType::F64 => *value = self.decode(ValueType::F64, slot),
+            _ => *value = self.decode(ty, slot),
+        }
+    }
+
     fn decode_reference(&self, ty: ValueType, slot: Slot) -> Value {
         self.value(ty, slot, |slot| self.new_handle(slot as u64)).expect("compiled code made it")
     }
@@ -176,7 +189,7 @@ impl StoreCore {
 
 /// The type and the bits of a value, unless it is a reference.
 #[inline(always)]
-fn number_bits(value: &Value) -> Option<(ValueType, Slot)> {
+pub(super) fn number_bits(value: &Value) -> Option<(ValueType, Slot)> {
     Some(match *value {
         Value::I32(value) => (ValueType::I32, value.cast_unsigned().into()),
         Value::I64(value) => (ValueType::I64, value.cast_unsigned().into()),

@@ -5,7 +5,7 @@
 //!         ^ bottom                                      ^ top
 //! ```
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::io;
 
 use super::{Access, Mapping, signals};
@@ -18,26 +18,37 @@ const USABLE_BYTES: usize = GUEST_BYTES + HOST_STACK_HEADROOM;
 const GUARD_BYTES: usize = 2 * HOST_STACK_HEADROOM;
 
 thread_local! {
-    static IDLE: Cell<Option<Stack>> = const { Cell::new(None) };
+    static OWN: OnceCell<Stack> = const { OnceCell::new() };
+    static SPARE: Cell<Option<Stack>> = const { Cell::new(None) };
 }
 
 /// A stack of the current thread.
 pub(crate) struct Stack(Mapping);
 
 impl Stack {
-    /// Takes the thread's idle stack. Without one, it makes one and readies the thread for faults.
-    #[inline]
+    /// The stack of the thread's outermost calls, once it has one.
+    #[inline(always)]
+    pub(crate) fn own() -> Option<StackBounds> {
+        OWN.try_with(|own| own.get().map(Self::bounds)).ok()?
+    }
+
+    /// Gives the thread its own stack, which lasts as long as it does.
+    pub(crate) fn make_own() -> io::Result<StackBounds> {
+        let make = |own: &OnceCell<Self>| Self::new().map(|new| own.get_or_init(|| new).bounds());
+        OWN.try_with(make).map_err(|_| io::Error::other("the thread is ending"))?
+    }
+
+    /// Takes the thread's spare stack, or makes one.
     pub(crate) fn acquire() -> io::Result<Self> {
-        IDLE.take().map_or_else(Self::new, Ok)
+        SPARE.try_with(Cell::take).ok().flatten().map_or_else(Self::new, Ok)
     }
 
-    /// Keeps the stack for the thread's next call.
-    #[inline]
+    /// Keeps the stack as the thread's spare, unless the thread is ending.
     pub(crate) fn release(self) {
-        IDLE.set(Some(self));
+        let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
 
-    #[cold]
+    /// Makes a stack, and readies the thread for faults.
     fn new() -> io::Result<Self> {
         signals::prepare_thread()?;
         let mapping = Mapping::reserve(GUARD_BYTES + USABLE_BYTES)?;
@@ -45,6 +56,7 @@ impl Stack {
         Ok(Self(mapping))
     }
 
+    #[inline]
     pub(crate) fn bounds(&self) -> StackBounds {
         StackBounds { bottom: self.0.start() as usize + GUARD_BYTES }
     }
@@ -57,6 +69,7 @@ pub(crate) struct StackBounds {
 }
 
 impl StackBounds {
+    #[inline]
     pub(crate) fn top(self) -> usize {
         self.bottom + USABLE_BYTES
     }

@@ -4,6 +4,20 @@ use std::arch::{is_x86_feature_detected, naked_asm};
 
 use crate::abi::{EntryThunk, Slot};
 
+/// The end of [`enter`]; it needs only the frame pointer and the result.
+macro_rules! epilogue {
+    () => {
+        "lea rsp, [rbp - {saved}]
+        pop r15
+        pop r14
+        pop r13
+        pop r12
+        pop rbx
+        pop rbp
+        ret"
+    };
+}
+
 /// Calls `thunk(code, context, slots)` on the stack that ends at `stack_top`, or on the current
 /// one if that is zero. Stores its own frame pointer in `entry_frame`, and returns `false` if
 /// [`Registers::abandon_call`] cut the call short.
@@ -35,28 +49,18 @@ pub(crate) unsafe extern "C" fn enter(
         "and rsp, -16",
         "call rcx",
         "mov eax, 1",
-        "jmp {leave}",
-        leave = sym leave,
+        epilogue!(),
+        saved = const SAVED_BYTES,
     )
 }
 
 /// The bytes that [`enter`] pushes below its frame pointer.
 const SAVED_BYTES: usize = 5 * 8;
 
-/// The epilogue of [`enter`]; it needs only the frame pointer and the result.
+/// Where an abandoned call leaves [`enter`].
 #[unsafe(naked)]
 unsafe extern "C" fn leave() {
-    naked_asm!(
-        "lea rsp, [rbp - {saved}]",
-        "pop r15",
-        "pop r14",
-        "pop r13",
-        "pop r12",
-        "pop rbx",
-        "pop rbp",
-        "ret",
-        saved = const SAVED_BYTES,
-    )
+    naked_asm!(epilogue!(), saved = const SAVED_BYTES)
 }
 
 /// The registers of a thread that a signal has interrupted.
