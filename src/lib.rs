@@ -25,6 +25,7 @@ mod compile;
 mod engine;
 mod error;
 mod load;
+mod object;
 
 pub use compile::{Compilation, compile, compile_file, parse_module, read_module};
 pub use engine::Engine;
@@ -40,7 +41,9 @@ pub use sealift_runtime::artifact::{
 pub use sealift_runtime::{
     AsStore, Caller, Compiler, Error as RuntimeError, Exception, Extern, ExternRef, Frame,
     Function, Global, HeapOptions, HostError, HostResults, Instance, InstancePre, IntoHostFunction,
-    Linker, Memory, Module, Object, Printable, Reference, Resource, Store, StoreCore, StoreLimits,
-    Table, Tag, Trap, TypedFunction, Value, WasmBacktrace, WasmValue, WasmValues, command, wasi,
+    Linker, Memory, Module, Object, ObjectFile, Printable, Reference, Resource, SlotFunction,
+    Store, StoreCore, StoreLimits, Table, Tag, Trap, TypedFunction, Value, WasmBacktrace,
+    WasmValue, WasmValues, command, wasi,
 };
+pub use sealift_targets::object::LinkableObject;
 pub use sealift_targets::{CompileError, Cpu, Options, Progress, UnknownCpu};

@@ -209,6 +209,21 @@ pub enum Error {
     /// A program could not be given its arguments, variables or folders.
     #[error(transparent)]
     Wasi(#[from] wasi::ConfigError),
+    /// A call on slots has no room for its arguments or its results.
+    #[error("cannot call a {function} with {found} slots")]
+    TooFewSlots {
+        /// The function's type.
+        function: FunctionType,
+        /// The number of slots.
+        found: usize,
+    },
+    /// An object file was made for a runtime with this other fingerprint.
+    #[error(
+        "the object was compiled for another version of Sealift's runtime ({0:016x}, but this is \
+         {own:016x}); make the object and the runtime with one release",
+        own = crate::stored::FINGERPRINT
+    )]
+    ForeignObject(u64),
     /// The launcher was run by itself.
     #[error("this executable holds no module; `sealift compile` makes one that does")]
     NoPayload,

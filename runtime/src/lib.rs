@@ -23,6 +23,7 @@ mod linker;
 mod lookup;
 mod memory;
 mod module;
+mod object;
 mod printable;
 mod registry;
 mod reservation;
@@ -41,10 +42,11 @@ pub use heap::HeapOptions;
 pub use limits::{Resource, StoreLimits};
 pub use linker::{InstancePre, Linker};
 pub use module::Module;
+pub use object::ObjectFile;
 pub use printable::Printable;
 pub use store::{
     AsStore, Caller, Exception, Extern, ExternRef, Function, Global, HostResults, Instance,
-    IntoHostFunction, Memory, Object, Reference, Store, StoreCore, Table, Tag, TypedFunction,
-    Value, WasmValue, WasmValues,
+    IntoHostFunction, Memory, Object, Reference, SlotFunction, Store, StoreCore, Table, Tag,
+    TypedFunction, Value, WasmValue, WasmValues,
 };
 pub use table::MAX_TABLE_ELEMENTS;

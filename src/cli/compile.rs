@@ -40,6 +40,8 @@ pub struct Compile {
 enum Emit {
     /// A standalone executable of a WASI command
     Exe,
+    /// An object file to link into a program, and beside it a C header
+    Obj,
     /// A precompiled module, for `run --allow-precompiled` and the libraries
     Module,
 }
@@ -55,9 +57,23 @@ impl Compile {
         }
         match self.emit {
             Emit::Exe => output.write(&self.compile()?.executable(&config)?, EXECUTABLE_MODE)?,
+            Emit::Obj => self.write_object(&output)?,
             Emit::Module => output.write(&self.compile()?.precompiled(), DATA_MODE)?,
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// `x.o` gets `x.h` beside it, and their identifiers start with `x`.
+    fn write_object(&self, output: &Output) -> Result<()> {
+        let header_path = self.output.with_extension("h");
+        let header = Output::new(&header_path, &self.module)?;
+        if header_path == self.output {
+            return Err("the object's name must not end in .h, which its header's does".into());
+        }
+        let name = self.output.file_stem().unwrap_or_default().to_string_lossy();
+        let object = self.compile()?.object(&name);
+        header.write(object.header.as_bytes(), DATA_MODE)?;
+        output.write(&object.elf, DATA_MODE)
     }
 
     fn compile(&self) -> Result<Compilation> {
@@ -65,7 +81,7 @@ impl Compile {
             // Only an executable is sure to have a process to itself.
             let placement = match self.emit {
                 Emit::Exe => options.placement,
-                Emit::Module => Placement::Relative,
+                Emit::Obj | Emit::Module => Placement::Relative,
             };
             progress::with_bar(|progress| {
                 let options =

@@ -25,7 +25,7 @@ use sealift_runtime::stored::{self, Mapped};
 use sealift_runtime::{Module, Printable};
 
 use self::container::{Container, MAGIC, VERSION};
-use crate::{Compilation, Error};
+use crate::{Compilation, Error, Options};
 
 /// A precompiled module that is ready to be instantiated.
 #[derive(Debug)]
@@ -148,12 +148,15 @@ unsafe fn load(file: Mapped, path: Option<&Path>) -> Result<Loaded, Error> {
     let recompiled = container.abi != abi();
     let module = if recompiled {
         let options = options::read(&bytes[container.options]).ok_or(refuse(Defect::Altered))?;
-        crate::compile(&bytes[container.wasm], &options)?.load()
+        // Whoever precompiles wants a quick start.
+        let options = Options { lazy: true, ..options };
+        crate::load(crate::parse_module(&bytes[container.wasm])?, &options)?.module
     } else {
         // SAFETY: this very compiler wrote the artifact, for this kind of machine.
-        unsafe { file.load(container.description, container.code.start) }
+        let module = unsafe { file.load(container.description, container.code.start) };
+        module.map_err(|error| refuse(Defect::Load(error.into())))?
     };
-    Ok(Loaded { module: module.map_err(|error| refuse(Defect::Load(error.into())))?, recompiled })
+    Ok(Loaded { module, recompiled })
 }
 
 /// Changes with the runtime, and also with the compiler, so that no fixed bug lives on in a file.

@@ -10,6 +10,7 @@ mod error;
 pub mod executable;
 mod lazy;
 mod link;
+pub mod object;
 mod progress;
 mod relocate;
 mod sections;

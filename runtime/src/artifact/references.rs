@@ -89,7 +89,7 @@ impl ValueType {
     }
 
     /// Whether this is a reference to a type that a module defines.
-    pub(crate) fn is_defined(self) -> bool {
+    pub fn is_defined(self) -> bool {
         matches!(self, Self::Ref(RefType { heap: HeapType::Defined(..), .. }))
     }
 

@@ -7,7 +7,6 @@ use std::ptr::NonNull;
 
 use super::owner::Split;
 use super::{Extern, ExternRef, Object, Reference, StoreCore, Value};
-use crate::Error;
 use crate::abi::Slot;
 use crate::artifact::ValueType;
 use crate::instance::InstanceState;
@@ -147,17 +146,6 @@ impl<T> Caller<'_, T> {
         let object = self.adopt(Box::new(data));
         self.call.lent.push(object);
         ExternRef(Reference::Object(object))
-    }
-
-    /// The value in a slot of a function that [`Store::add_function`](super::Store::add_function)
-    /// made.
-    pub fn value(&self, ty: ValueType, slot: Slot) -> Result<Value, Error> {
-        self.read_host_slot(ty, slot).ok_or(Error::InvalidFunctionReference)
-    }
-
-    /// A value as the slot of such a function's result must hold it. A handle stays the host's.
-    pub fn slot(&self, value: Value) -> Result<Slot, Error> {
-        self.to_host_slot(value)
     }
 }
 

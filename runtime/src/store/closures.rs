@@ -55,8 +55,8 @@ impl Function {
 
 impl<T> Store<T> {
     /// Like [`Function::new`], but `body` works on the bits of the values: it finds its arguments at
-    /// the start of the slots and leaves its results there. [`Caller::value`] and [`Caller::slot`]
-    /// convert references.
+    /// the start of the slots and leaves its results there. [`StoreCore::value`](super::StoreCore::value)
+    /// and [`slot`](super::StoreCore::slot) convert references.
     pub fn add_function(
         &mut self,
         ty: FunctionType,

@@ -119,7 +119,8 @@ impl StoreCore {
     }
 
     fn decode_reference(&self, ty: ValueType, slot: Slot) -> Value {
-        self.value(ty, slot, |slot| self.new_handle(slot as u64)).expect("compiled code made it")
+        self.value_with(ty, slot, |slot| self.new_handle(slot as u64))
+            .expect("compiled code made it")
     }
 
     /// A value as a host function's slots hold it: an object by its handle.
@@ -132,7 +133,7 @@ impl StoreCore {
 
     /// The inverse of [`Self::to_host_slot`], unless the slot holds a made-up function.
     pub(super) fn read_host_slot(&self, ty: ValueType, slot: Slot) -> Option<Value> {
-        self.value(ty, slot, |slot| {
+        self.value_with(ty, slot, |slot| {
             let index = (slot as u32).wrapping_sub(1);
             Object(self.id.wrap(HandleKey { index, serial: (slot >> u64::BITS) as u64 }))
         })
@@ -160,7 +161,12 @@ impl StoreCore {
         })
     }
 
-    fn value(&self, ty: ValueType, slot: Slot, object: impl Fn(Slot) -> Object) -> Option<Value> {
+    fn value_with(
+        &self,
+        ty: ValueType,
+        slot: Slot,
+        object: impl Fn(Slot) -> Object,
+    ) -> Option<Value> {
         let reference = || match slot as i64 {
             0 => None,
             1.. => Some(Reference::Object(object(slot))),
