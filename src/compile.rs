@@ -24,6 +24,7 @@ pub struct Compilation {
     pub(crate) symbols: Vec<CodeSymbol>,
     pub(crate) wasm: Arc<Vec<u8>>,
     pub(crate) options: Options,
+    pub(crate) journals: Vec<sealift_passes::Journal>,
     /// What the compiler ignored in the module.
     pub warnings: Vec<Warning>,
     /// The graphs that the options asked for.
@@ -89,7 +90,16 @@ impl Compilation {
         let Compiled { artifact, symbols, journals } = sealift_targets::compile(&module, options)?;
         let dumps = journals.iter().map(|journal| journal.dump(&module)).collect();
         let (wasm, options) = (module.shared_bytes(), options.clone());
-        Ok(Self { artifact, symbols, wasm, options, warnings: module.warnings.clone(), dumps })
+        let journals = if options.passes.explains { journals } else { Vec::new() };
+        Ok(Self {
+            artifact,
+            symbols,
+            wasm,
+            options,
+            journals,
+            warnings: module.warnings.clone(),
+            dumps,
+        })
     }
 
     /// The machine code and its description.

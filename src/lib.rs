@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod explain;
 pub mod hints;
 pub mod precompiled;
 pub mod profile;

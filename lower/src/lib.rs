@@ -6,9 +6,9 @@ mod deoptimize;
 mod emit;
 mod environment;
 mod layout;
-mod locations;
 mod machine;
 mod placement;
+mod record;
 mod snippets;
 mod tail_calls;
 mod thunks;
@@ -51,6 +51,9 @@ pub fn lower_function(
     snippets::expand(graph, environment, failing_guards.is_some());
     bounds::check(graph, environment);
     tail_calls::expand(graph);
+    if compilation.journal.explains() {
+        compilation.journal.guards = record::guards(graph);
+    }
     let expander =
         deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
     let exits = expander.expand(function, body);
@@ -71,7 +74,8 @@ pub fn lower_function(
     if journal.explains() {
         let body = environment.module.body(function).expect("the function is defined");
         let entry = Position { function, offset: body.range().start as u32, caller: None };
-        journal.code = locations::separate(out, &graph, &sources, &mut positions, entry);
+        journal.work = record::work(&graph, &schedule, &frequencies);
+        journal.code = record::separate_locations(out, &graph, &sources, &mut positions, entry);
     }
     journal.record("clif", || Some(Snapshot::Clif(out.to_string())));
     Lowered { positions, exits, journal }

@@ -21,12 +21,25 @@ pub struct Journal {
     pub remarks: Vec<Remark>,
     /// Why the function's main body may have no guards, if so.
     pub unspeculative: Option<Reason>,
+    /// The guards that are left in the end, if the module is explained.
+    pub guards: Vec<Guard>,
+    /// The machine instructions that one call is expected to run, if the module is explained.
+    pub work: f64,
     /// Where the machine code came from, if the module is explained.
     pub code: CodeMap,
     dumped: Vec<&'static str>,
     is_detailed: bool,
     /// When the current step began, if the module is explained.
     clock: Option<Instant>,
+}
+
+/// A way out of speculative code.
+#[derive(Clone, Debug)]
+pub struct Guard {
+    /// The branch or call that it stands for.
+    pub place: Place,
+    /// The function and the block at which its innermost frame resumes.
+    pub resumes_at: (u32, u32),
 }
 
 /// One run of a pass or stage.
@@ -81,6 +94,8 @@ impl Journal {
             steps: Vec::new(),
             remarks: Vec::new(),
             unspeculative: None,
+            guards: Vec::new(),
+            work: 0.0,
             code: CodeMap::default(),
             dumped: Vec::new(),
             is_detailed: false,
@@ -120,6 +135,14 @@ impl Snapshot {
     /// A copy of `graph`, to be listed by `schedule`.
     pub fn of(graph: &Graph, schedule: Schedule) -> Self {
         Self::Graph(Box::new(graph.clone()), schedule)
+    }
+
+    /// The graph and its schedule, if it is one.
+    pub fn graph(&self) -> Option<(&Graph, &Schedule)> {
+        match self {
+            Self::Graph(graph, schedule) => Some((graph, schedule)),
+            Self::Clif(_) => None,
+        }
     }
 
     /// The text form.

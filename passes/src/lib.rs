@@ -25,7 +25,7 @@ mod remark;
 mod thread_jumps;
 mod verdict;
 
-pub use journal::{CodeMap, Journal, Snapshot, Step};
+pub use journal::{CodeMap, Guard, Journal, Snapshot, Step};
 pub use optimizer::{Compilation, Optimizer};
 pub use options::{Options, UnknownPass};
 pub use pipeline::pass_names;

@@ -32,19 +32,12 @@ impl Profile {
         let mut functions = vec![Totals::default(); module.functions.len()];
         for (index, hints) in module.hints.functions() {
             let Some(totals) = functions.get_mut(index as usize) else { continue };
-            let kinds = [HintKind::Counts, HintKind::Frequency];
-            for (offset, hint) in kinds.into_iter().flat_map(|kind| hints.of_kind(kind)) {
-                match hint {
-                    Hint::Counts(counts) => {
-                        let sum: f64 = counts.iter().map(|&count| count as f64).sum();
-                        totals.branches += sum;
-                        totals.calls = totals.calls.or((offset == 0).then_some(sum));
-                    }
-                    Hint::Frequency(frequency) => {
-                        let per_call = frequency.per_call().unwrap_or(0.0);
-                        totals.peak_frequency = totals.peak_frequency.max(per_call);
-                    }
-                    _ => {}
+            totals.branches = hints.total_count();
+            totals.calls = hints.counts(0).map(|calls| calls.iter().map(|&it| it as f64).sum());
+            for (_, hint) in hints.of_kind(HintKind::Frequency) {
+                if let Hint::Frequency(frequency) = hint {
+                    let per_call = frequency.per_call().unwrap_or(0.0);
+                    totals.peak_frequency = totals.peak_frequency.max(per_call);
                 }
             }
         }

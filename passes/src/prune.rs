@@ -35,6 +35,10 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     let frequencies = Frequencies::new(graph, &cfg);
     let unseen = unseen_blocks(graph, &cfg);
     let burdens = burdens(graph, &cfg, &unseen);
+    let remarked = cfg.order().iter().filter(|&&block| subject.is_explained() && unseen[block]);
+    let nodes = remarked.flat_map(|&block| graph.chain(cfg.first(block)));
+    // A jump has the source of the block that it leads to, which may well stay.
+    let unseen_nodes: Vec<_> = nodes.filter(|&node| graph.op(node) != Op::End).collect();
     let mut decisions = Vec::new();
     let mut budget = MIN_STORED_VALUES + graph.node_count() / 2;
     for &block in cfg.order().iter().filter(|&&block| !unseen[block]) {
@@ -72,10 +76,8 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     }
     decisions.into_iter().for_each(|(split, taken)| graph.decide(split, taken));
     graph.remove_unreachable();
-    for &block in cfg.order().iter().filter(|&&block| subject.is_explained() && unseen[block]) {
-        if graph.is_deleted(cfg.first(block)) {
-            subject.remark(graph, cfg.first(block), Verdict::BlockPruned);
-        }
+    for node in unseen_nodes.into_iter().filter(|&node| graph.was_unreachable(node)) {
+        subject.remark(graph, node, Verdict::BlockPruned);
     }
     if subject.optimizer.options.failing_guards.is_some() {
         add_failing_guards(graph);

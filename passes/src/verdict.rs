@@ -30,7 +30,7 @@ pub enum Verdict {
 }
 
 /// The kind of thing that a verdict is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
     /// A direct or indirect call.
     Call,

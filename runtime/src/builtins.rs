@@ -170,9 +170,9 @@ extern "C" fn count_callee(
     callee_counts::count(entries, home, reference, function);
 }
 
-extern "C" fn note_failure(code: Running, function: u32) {
+extern "C" fn note_failure(code: Running, function: u32, block: u32) {
     let InstanceState { failures, context, .. } = code.instance();
-    let gave_up = if failures.note(function, Instant::now()) { GAVE_UP } else { 0 };
+    let gave_up = if failures.note(function, block, Instant::now()) { GAVE_UP } else { 0 };
     let bits: *mut u32 = context.field(context.layout.speculation(function));
     // SAFETY: the field is an aligned `u32`, and no reference to it is ever held.
     unsafe { *bits |= JUST_RESUMED | gave_up };

@@ -44,9 +44,11 @@ pub use linker::{InstancePre, Linker};
 pub use module::Module;
 pub use object::ObjectFile;
 pub use printable::Printable;
+pub use speculation::GuardFailures;
 pub use store::{
     AsStore, Caller, Exception, Extern, ExternRef, Function, Global, HostResults, Instance,
     IntoHostFunction, Memory, Object, Reference, SlotFunction, Store, StoreCore, Table, Tag,
     TypedFunction, Value, WasmValue, WasmValues,
 };
+pub use sys::{Samples, sample};
 pub use table::MAX_TABLE_ELEMENTS;

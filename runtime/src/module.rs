@@ -121,6 +121,10 @@ impl Module {
         self.0.code.bytes().cast::<u8>().wrapping_add(offset as usize)
     }
 
+    pub(crate) fn code_size(&self) -> usize {
+        self.0.code.bytes().len()
+    }
+
     /// The offset of `address`, if it lies in this module's code.
     pub(crate) fn code_offset(&self, address: usize) -> Option<u32> {
         let code = self.0.code.bytes();

@@ -4,6 +4,7 @@ mod bench;
 mod compile;
 mod compiler_options;
 mod completions;
+mod explain;
 mod grants;
 mod hints;
 mod output;
@@ -27,6 +28,7 @@ pub enum Command {
     Compile(compile::Compile),
     Profile(profile::Profile),
     Bench(Box<bench::Bench>),
+    Explain(explain::Explain),
     Wast(wast::Wast),
     #[command(subcommand)]
     Hints(hints::Hints),
@@ -41,6 +43,7 @@ impl Command {
             Self::Profile(command) => command.execute(),
             Self::Bench(command) => command.execute(),
             Self::Completions(command) => command.execute(),
+            Self::Explain(command) => command.execute(),
             Self::Wast(command) => command.execute(),
             Self::Hints(command) => command.execute(),
         }

@@ -67,6 +67,12 @@ impl Run {
         Path::new(self.command_line.first().expect("clap requires MODULE"))
     }
 
+    /// Whether anything was given that only a running guest has a use for.
+    pub fn mentions_guest(&self) -> bool {
+        let has_grants = self.grants.clone().config() != Default::default();
+        self.command_line.len() > 1 || self.invoke.is_some() || has_grants
+    }
+
     /// Runs the compiled module, and shows its instance to `inspect` when the guest has ended.
     pub fn run(
         self,

@@ -1,6 +1,7 @@
 //! One hint as an attribute, such as `#[freq = 16]`, in both directions.
 
-use sealift_ir::hints::{CallTarget, Frequency, Hint, Priority, Site};
+use sealift_ir::Module;
+use sealift_ir::hints::{CallTarget, Frequency, Hint, Misfit, Priority, Site};
 
 use super::line::Line;
 use super::names::{Key, Names};
@@ -16,8 +17,24 @@ const PRIORITY: &str = "write `#[priority(compilation = 1)]`, \
     `#[priority(compilation = 1, optimization = 10)]` or `#[priority(compilation = 1, run_once)]`";
 const COUNTS: &str = "write `#[counts(7, 2)]`, or `#[counts(f: 7, g: 2)]` on an indirect call";
 
-/// The attribute for a hint that fits its site.
-pub(super) fn print(hint: &Hint, site: Site, names: &Names<'_>) -> String {
+/// Prints a module's hints.
+pub(crate) struct Attributes<'a> {
+    pub(super) names: Names<'a>,
+    functions: usize,
+}
+
+impl<'a> Attributes<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self { names: Names::new(module), functions: module.functions.len() }
+    }
+
+    /// The attribute for a hint, unless it does not fit its site.
+    pub fn print(&self, hint: &Hint, site: Site) -> Result<String, Misfit> {
+        site.check(hint, self.functions).map(|()| print(hint, site, &self.names))
+    }
+}
+
+fn print(hint: &Hint, site: Site, names: &Names<'_>) -> String {
     let content = match hint {
         Hint::Branch(true) => "likely".to_owned(),
         Hint::Branch(false) => "unlikely".to_owned(),

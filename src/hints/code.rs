@@ -26,14 +26,14 @@ impl fmt::Display for Fingerprint {
     }
 }
 
-pub(super) struct Instruction<'a> {
+pub(crate) struct Instruction<'a> {
     /// The distance in bytes from the start of the body.
     pub offset: u32,
-    operator: Operator<'a>,
+    pub operator: Operator<'a>,
 }
 
 /// The instructions of a validated body.
-pub(super) fn instructions<'a>(body: &FunctionBody<'a>) -> Vec<Instruction<'a>> {
+pub(crate) fn instructions<'a>(body: &FunctionBody<'a>) -> Vec<Instruction<'a>> {
     let instruction = |(operator, position): (_, u64)| Instruction {
         offset: (position - body.range().start) as u32,
         operator,

@@ -19,6 +19,8 @@ mod names;
 mod show;
 
 pub use apply::{Applied, Unmentioned, apply};
+pub(crate) use attribute::Attributes;
+pub(crate) use code::instructions;
 pub use show::{Listing, Omission, Selection, UnknownFunction, show};
 
 use sealift_ir::Module;

@@ -6,8 +6,8 @@ use sealift_ir::Module;
 use sealift_ir::hints::{Hint, HintKind, Site};
 
 use super::code::{Fingerprint, Instruction, instructions};
-use super::names::{Key, Names};
-use super::{FORMAT, VERSION, attribute};
+use super::names::Key;
+use super::{Attributes, FORMAT, VERSION};
 
 const LEGEND: &str = "\
 // A line names a function, or an instruction by its byte offset. Hints follow on the same line:
@@ -55,7 +55,7 @@ pub struct UnknownFunction(pub String);
 pub fn show(module: &Module, selection: Selection<'_>) -> Result<Listing, UnknownFunction> {
     let mut printer = Printer {
         module,
-        names: Names::new(module),
+        attributes: Attributes::new(module),
         lists_unhinted: !matches!(selection, Selection::Hinted),
         listing: Listing { text: format!("{FORMAT} {VERSION}\n{LEGEND}"), omissions: Vec::new() },
     };
@@ -67,7 +67,7 @@ pub fn show(module: &Module, selection: Selection<'_>) -> Result<Listing, Unknow
 
 struct Printer<'a> {
     module: &'a Module,
-    names: Names<'a>,
+    attributes: Attributes<'a>,
     lists_unhinted: bool,
     listing: Listing,
 }
@@ -88,7 +88,8 @@ impl Printer<'_> {
             Selection::Functions(wanted) => {
                 let mut selected = BTreeSet::new();
                 for name in wanted {
-                    let matches = self.names.bearers(name).iter().copied().chain(name.parse());
+                    let matches =
+                        self.attributes.names.bearers(name).iter().copied().chain(name.parse());
                     let matches: Vec<_> = matches.filter(|index| defined.contains(index)).collect();
                     if matches.is_empty() {
                         return Err(UnknownFunction(name.clone()));
@@ -112,7 +113,7 @@ impl Printer<'_> {
             return self.omit_rest(pending, "the module defines no such function");
         };
 
-        let key = self.names.key(index);
+        let key = self.attributes.names.key(index);
         let attributes = self.attributes(&mut pending, 0, Site::Function);
         let shared_name = match (&key, self.module.function_name(index)) {
             (Key::Index(_), Some(name)) => format!(" // {}", Key::Name(name)),
@@ -136,7 +137,8 @@ impl Printer<'_> {
 
     fn instruction(&mut self, instruction: &Instruction<'_>, attributes: &str) {
         let (offset, mnemonic) = (instruction.offset, instruction.mnemonic());
-        let callee = instruction.callee().map(|index| format!(" {}", self.names.key(index)));
+        let callee =
+            instruction.callee().map(|index| format!(" {}", self.attributes.names.key(index)));
         let callee = callee.unwrap_or_default();
         self.listing.text += &format!("{offset:6} {mnemonic}{callee}{attributes}\n");
     }
@@ -145,8 +147,8 @@ impl Printer<'_> {
     fn attributes(&mut self, pending: &mut Pending, offset: u32, site: Site) -> String {
         let mut text = String::new();
         for hint in pending.hints.remove(&offset).unwrap_or_default() {
-            match site.check(&hint, self.module.functions.len()) {
-                Ok(()) => text += &format!(" {}", attribute::print(&hint, site, &self.names)),
+            match self.attributes.print(&hint, site) {
+                Ok(attribute) => text += &format!(" {attribute}"),
                 Err(misfit) => self.omit(pending.function, offset, misfit.to_string()),
             }
         }

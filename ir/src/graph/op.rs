@@ -167,8 +167,8 @@ node_table! {
     Deoptimize [before: State] Exits, PLAIN, EXITS, 0, 2;
     /// In generic code, resumes speculative code unless the function has given up on it.
     Reenter [before: State] Fixed, PLAIN, EXITS, 2, 2;
-    /// Reports that a frame of the function was resumed.
-    NoteFailure(u32) [] Fixed, SNIPPET | CALLS, EXITS, 60, 6;
+    /// Reports that a frame of the function was resumed at a block, or with zero as a caller.
+    NoteFailure(u32, u32) [] Fixed, SNIPPET | CALLS, EXITS, 60, 6;
     /// Whether a slot of the table holds the function.
     TableHolds(u32, u32) [slot: Value] Fixed, SNIPPET, READS_INSTANCE, 14, 14;
     /// Resumes generic code unless a slot of the table holds the function.

@@ -186,6 +186,11 @@ impl Graph {
         }
     }
 
+    /// Whether a fixed node was deleted because nothing led to it any more.
+    pub fn was_unreachable(&self, node: NodeId) -> bool {
+        self.is_deleted(node) && self.previous(node).is_none()
+    }
+
     fn reachable(&self) -> EntitySet<NodeId> {
         let mut reached = EntitySet::with_capacity(self.node_count());
         let mut pending = vec![Self::START];

@@ -121,6 +121,23 @@ impl FunctionHints {
         self.counts.get(&offset).map(Vec::as_slice)
     }
 
+    /// The sum of all the function's counts, which tells how hot it is.
+    pub fn total_count(&self) -> f64 {
+        self.counts.values().flatten().map(|&count| count as f64).sum()
+    }
+
+    /// Copies of the hints at exactly `offset`.
+    pub fn at(&self, offset: u32) -> Vec<Hint> {
+        let hints = [
+            self.branch(offset).map(Hint::Branch),
+            self.frequency(offset).map(Hint::Frequency),
+            self.call_targets.get(&offset).cloned().map(Hint::CallTargets),
+            self.priority.filter(|_| offset == 0).map(Hint::Priority),
+            self.counts.get(&offset).cloned().map(Hint::Counts),
+        ];
+        hints.into_iter().flatten().collect()
+    }
+
     /// Sets the likely value of the condition of the branch at `offset`.
     pub fn set_branch(&mut self, offset: u32, likely: bool) {
         self.branches.insert(offset, likely);

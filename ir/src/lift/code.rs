@@ -100,10 +100,10 @@ impl Code {
         BlockId::from_u32(point.block.max(Self::FIRST_BLOCK))
     }
 
-    /// The offset in the module at which a block starts. The entry block starts with the body.
+    /// The offset in the module at which a block starts. One without Wasm code starts with the body.
     pub fn start_of(&self, block: BlockId) -> u32 {
         let (body, block) = (self.blocks[BlockId::ENTRY].preceding_offset, &self.blocks[block]);
-        block.start.map_or(block.preceding_offset, |start| body + start)
+        block.start.map_or(block.preceding_offset.max(body), |start| body + start)
     }
 
     /// The type of a variable that is live at the start of a block.

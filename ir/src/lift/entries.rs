@@ -56,7 +56,8 @@ impl Entries<'_> {
         if point == ResumePoint::START {
             variables = (0..self.parameter_count).collect();
         } else if let Some(function) = notes_failure {
-            self.node(Op::NoteFailure(function), Type::Void, self.frame, 0, 0);
+            let block = if point.callee.is_none() { point.block } else { 0 };
+            self.node(Op::NoteFailure(function, block), Type::Void, self.frame, 0, 0);
         }
         // A call that catches has one more value, which the code after it tests first.
         let results = point.callee.map_or(0, |callee| {

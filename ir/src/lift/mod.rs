@@ -252,6 +252,7 @@ impl Lifter<'_> {
                 self.checkpoint(arm.target);
             }
             self.assembler.jump(arm.target);
+            self.assembler.graph.credit_like(begin);
         }
     }
 

@@ -48,8 +48,8 @@ impl Snippet<'_> {
         Nodes::new()
     }
 
-    pub(super) fn note_failure(&mut self, function: u32) -> Nodes {
-        self.delegate(Builtin::NoteFailure, &[function]);
+    pub(super) fn note_failure(&mut self, function: u32, block: u32) -> Nodes {
+        self.delegate(Builtin::NoteFailure, &[function, block]);
         Nodes::new()
     }
 

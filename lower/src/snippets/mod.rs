@@ -66,7 +66,7 @@ fn build(op: Op, mut snippet: Snippet<'_>, catches: bool) -> Template {
         Op::ElementsAddress(segment) => snippet.elements_address(segment),
         Op::TableHolds(table, function) => snippet.table_holds(table, function),
         Op::ExpectInTable(table, function) => snippet.expect_in_table(table, function),
-        Op::NoteFailure(function) => snippet.note_failure(function),
+        Op::NoteFailure(function, block) => snippet.note_failure(function, block),
         Op::Throw => snippet.throw(),
         Op::Payload(index, ty) => snippet.payload(index, ty),
         Op::SetPayload(index, _) => snippet.set_payload(index),

@@ -39,8 +39,8 @@ pub enum Builtin {
     /// the instance's own and has the type, in an array of [`CalleeCount`](super::CalleeCount)s.
     /// Its entry ends up at the index `home`.
     CountCallee,
-    /// `(context, function)`: counts a frame that resumes in generic code, and may make the
-    /// function give up speculating.
+    /// `(context, function, block)`: counts a frame that resumes in generic code, and may make the
+    /// function give up speculating. The block is zero unless the frame is the guard's own.
     NoteFailure,
     /// `(context, tag)`: goes on at the nearest [`Handler`](crate::artifact::Handler). If there is
     /// none it returns, and its caller raises [`UncaughtException`](super::TrapKind).

@@ -138,6 +138,11 @@ impl StoreCore {
         Ok(self.instance(instance)?.failures.total())
     }
 
+    /// Which of an instance's guards have failed, and how often.
+    pub fn guard_failures(&self, instance: Instance) -> Result<Vec<crate::GuardFailures>, Error> {
+        Ok(self.instance(instance)?.failures.by_guard())
+    }
+
     /// The area of an instance's context in which its code keeps data of its own.
     pub fn scratch(&self, instance: Instance) -> Result<&[u8], Error> {
         let context = &self.instance(instance)?.context;

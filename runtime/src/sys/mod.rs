@@ -10,6 +10,7 @@ compile_error!("Sealift's runtime supports only Linux on x86-64 and aarch64");
 mod arch;
 mod mapping;
 mod residency;
+mod sampling;
 mod segments;
 mod signals;
 mod stack;
@@ -21,6 +22,7 @@ pub(crate) use arch::{
 };
 pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, page_size, round_to_pages};
 pub(crate) use residency::ResidentPage;
+pub use sampling::{Samples, sample};
 pub(crate) use segments::added_segments;
 pub(crate) use stack::{Stack, StackBounds};
 pub(crate) use twin::Twins;

@@ -1,0 +1,102 @@
+//! The summary for a terminal. All text that gets here is printable.
+
+use sealift_passes::Journal;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::Explanation;
+use super::overview::{Overview, passes};
+use super::sites::Site;
+use super::table::{self, Cell, Table};
+
+/// The rows of each table, so that the summary fits on a screen or two.
+const ROWS: usize = 10;
+/// The columns that a name or a list of hints may take; mangled names run to thousands.
+const MAX_WIDTH: usize = 60;
+
+pub(super) fn summary(explanation: &Explanation) -> String {
+    let overview = Overview::new(explanation);
+    let figures = overview.figures().into_iter().map(|(value, what)| format!("{value} {what}"));
+    let mut parts =
+        vec![format!("{}: {}\n", explanation.title, Vec::from_iter(figures).join(", "))];
+    parts.extend(explanation.notes().map(|note| format!("{note}\n")));
+    let requested = explanation.requested_bodies();
+    let journals = || requested.iter().map(|&index| &explanation.journals[index]);
+    if requested.is_empty() || explanation.run.is_some() {
+        parts.push(show(&overview.functions(ROWS)));
+    }
+    parts.extend(overview.failed_guards(ROWS).as_ref().map(show));
+    if requested.is_empty() {
+        parts.push(show(&overview.hot_sites(ROWS)));
+        parts.push(show(&passes(&explanation.journals, ROWS)));
+    } else {
+        parts.extend(journals().map(|it| body(explanation, it, &overview.sites.all(it))));
+        parts.push(show(&passes(journals(), ROWS)));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
+}
+
+fn body(explanation: &Explanation, journal: &Journal, sites: &[Site]) -> String {
+    let (name, size) = (explanation.body_name(journal), table::bytes(journal.code.extent.len()));
+    let mut text = format!("{name}: function {}, {size} of machine code\n", journal.function);
+    for Site { place, instruction, hints, frequency, findings } in sites {
+        let indent = "    ".repeat(place.frames.len() - 1);
+        let offset = explanation.body_offset(place.frames[place.frames.len() - 1]);
+        let frequency = frequency.map(|it| format!("({} per call)", table::frequency(it)));
+        let parts = [shorten(instruction), shorten(hints), frequency.unwrap_or_default()];
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        text += &format!("{indent}{offset:6} {}\n", parts.join(" "));
+        for finding in findings {
+            text += &format!("{indent}         {}{}\n", finding.label, finding.rest());
+        }
+    }
+    text
+}
+
+fn show(table: &Table) -> String {
+    let heading = [table.title, &table.note].join(if table.note.is_empty() { "" } else { "\n  " });
+    let Some(first) = table.rows.first() else {
+        return if table.note.is_empty() { String::new() } else { heading + "\n" };
+    };
+    let mut rows = vec![table.columns.iter().map(|&title| title.to_owned()).collect::<Vec<_>>()];
+    rows.extend(table.rows.iter().map(|row| row.iter().map(cell).collect()));
+    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..first.len()).map(width).collect();
+    let mut text = heading + "\n";
+    for row in &rows {
+        let mut line = String::new();
+        for ((content, width), model) in row.iter().zip(&widths).zip(first) {
+            let padding = " ".repeat(width - content.width());
+            let content = content.replace('\n', &format!("\n  {}", " ".repeat(line.width())));
+            let [left, right] =
+                if model.is_numeric() { [padding, content] } else { [content, padding] };
+            line += &format!("  {left}{right}");
+        }
+        text += &format!("{}\n", line.trim_end());
+    }
+    text
+}
+
+fn cell(cell: &Cell) -> String {
+    match cell {
+        Cell::Text(text) | Cell::Number(text, _) => text.clone(),
+        Cell::Code(text, _) => shorten(text),
+        Cell::Share(share) => table::percent(*share),
+        Cell::Findings(findings) => {
+            let lines = findings.iter().map(|it| format!("{}{}", it.label, it.rest()));
+            lines.collect::<Vec<_>>().join("\n")
+        }
+    }
+}
+
+fn shorten(text: &str) -> String {
+    if text.width() <= MAX_WIDTH {
+        return text.to_owned();
+    }
+    let mut width = 0;
+    let fits = |character: &char| {
+        width += character.width().unwrap_or(0);
+        width < MAX_WIDTH
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}

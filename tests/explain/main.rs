@@ -1,0 +1,192 @@
+//! `sealift explain`, as a user meets it. `tests/page` drives its page in a browser.
+
+mod corpus;
+mod verdicts;
+
+use std::fs;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+const HINTED: &str = include_str!("../cases/hinted.wat");
+const HOSTILE: &str = include_str!("../cases/hostile_names.wat");
+
+/// A working directory that holds a module in the file `in`.
+struct Folder(TempDir);
+
+#[derive(Debug)]
+struct Finished {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Folder {
+    fn new(module: impl AsRef<[u8]>) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        fs::write(folder.0.path().join("in"), module).unwrap();
+        folder
+    }
+
+    fn explain(&self, arguments: &str) -> Finished {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sealift"));
+        command.arg("explain").args(arguments.split_whitespace()).current_dir(&self.0);
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Finished { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.0.path().join(name)).ok()
+    }
+}
+
+impl Finished {
+    /// The words of each row of the table with this title.
+    fn rows(&self, title: &str, first_column: &str) -> Vec<Vec<&str>> {
+        let table = self.stdout.split("\n\n").find(|part| part.starts_with(title));
+        let lines = table.unwrap_or_else(|| panic!("no {title} in {self:?}")).lines();
+        let rows = lines.skip_while(|line| !line.trim_start().starts_with(first_column)).skip(1);
+        rows.map(|row| row.split_whitespace().collect()).collect()
+    }
+}
+
+#[test]
+fn the_summary_covers_functions_calls_and_passes_without_running_anything() {
+    let summary = Folder::new(HINTED).explain("in");
+    assert!(summary.stdout.starts_with("in: 3 of 3 functions have code"), "{summary:?}");
+    assert_eq!(summary.rows("Hottest functions", "Work")[0].last(), Some(&"sum"));
+    assert!(summary.stdout.contains("inlined double: it adds about"), "{summary:?}");
+    assert_eq!(summary.rows("Compile time by pass", "Share").len(), 10);
+
+    let untouched = Folder::new(r#"(func (export "_start") unreachable)"#).explain("in");
+    assert_eq!((untouched.code, &*untouched.stderr), (0, ""));
+}
+
+#[test]
+fn a_module_without_code_has_a_page() {
+    let folder = Folder::new("(module)");
+    assert_eq!(folder.explain("in -o out --dot graph").code, 0);
+    assert!(folder.read("out").unwrap().contains("0 of 0"));
+}
+
+#[test]
+fn a_profile_ranks_the_functions() {
+    let folder = Folder::new(
+        r#"(func $cold (@metadata.code.sealift.branch_counts "\01\01") (export "a") (loop (loop (br_if 0 (i32.const 0)))))
+           (func $hot (@metadata.code.sealift.branch_counts "\01\03") (export "b"))"#,
+    );
+    let summary = folder.explain("in");
+    let rows = summary.rows("Hottest functions", "Share");
+    let shares: Vec<_> = rows.iter().map(|row| (row[0], *row.last().unwrap())).collect();
+    assert_eq!(shares, [("75.0%", "hot"), ("25.0%", "cold")]);
+}
+
+#[test]
+fn a_run_credits_its_time_to_the_inlined_callee() {
+    let folder = Folder::new(
+        r#"(func $spin (param $n i32) (result i32) (local $x i32)
+             (loop (local.set $x (i32.mul (i32.xor (local.get $x) (local.get $n)) (i32.const 77)))
+               (br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+             (local.get $x))
+           (func $main (export "main") (param i32) (result i32)
+             (local.get 0) (@metadata.code.instr_freq (always_opt)) call $spin)"#,
+    );
+    let summary = folder.explain("in --invoke main 300000000");
+    let rows = summary.rows("Hottest functions", "Own");
+    let percent = |word: &str| word.trim_end_matches('%').parse::<f64>().unwrap();
+    assert_eq!([rows[0].last(), rows[1].last()], [Some(&"spin"), Some(&"main")]);
+    assert!(percent(rows[0][0]) > 50.0 && percent(rows[0][1]) == 0.0, "{summary:?}");
+    assert!(percent(rows[1][1]) >= percent(rows[0][0]), "{summary:?}");
+}
+
+#[test]
+fn a_run_says_which_guards_failed_how_often() {
+    let folder = Folder::new(HINTED);
+    let passing = folder.explain("in --invoke sum 1000");
+    assert!(passing.stdout.starts_with("999000\n") && passing.stdout.contains("Failures: 0."));
+
+    let failing = folder.explain("in --invoke sum 1001 --function sum");
+    assert_eq!(
+        failing.rows("Failed guards", "Failures"),
+        [["1", "sum+22", "call_indirect", "(type", "0)", "tolerated"]]
+    );
+    assert!(failing.stdout.contains("failed: failures of this guard in the run: 1"), "{failing:?}");
+
+    let wrong = folder.explain("in --invoke sum 300000");
+    let worst = &wrong.rows("Failed guards", "Failures")[0];
+    assert_eq!(worst[1..3], ["sum+22", "call_indirect"], "{wrong:?}");
+}
+
+#[test]
+fn a_guest_that_traps_is_still_explained() {
+    let folder = Folder::new(r#"(func (export "_start") unreachable)"#);
+    let trapped = folder.explain("in -o out -- --verbose");
+    assert!(trapped.code == 134 && trapped.stderr.contains("unreachable"), "{trapped:?}");
+    assert!(folder.read("out").unwrap().contains("to run"));
+}
+
+#[test]
+fn a_function_without_code_is_shown_where_it_is_inlined() {
+    let folder = Folder::new(
+        r#"(func $inner (result i32) (i32.const 1)) (func $unused)
+           (func (export "outer") (result i32) (call $inner))"#,
+    );
+    let shown = folder.explain("in --function inner").stdout;
+    assert!(
+        shown.contains("inlined at outer+1.") && shown.contains("outer: function 2"),
+        "{shown}"
+    );
+    assert!(folder.explain("in --function unused").stderr.contains("unused has no code"));
+}
+
+#[test]
+fn mistakes_are_named_and_write_nothing() {
+    let folder = Folder::new(HINTED);
+    for (arguments, cause) in [
+        ("in -o out --function missing", r#"no function with the name or index "missing""#),
+        ("in -o out --function 3", r#"no function with the name or index "3""#),
+        ("in -o out --dot graph --dot-after clif", r#"no graph after "clif"; choose from"#),
+        ("in -o out --dot out", "the same file"),
+        ("in -o out --run", "_start"),
+        ("in -o in", "it is the input"),
+    ] {
+        let refused = folder.explain(arguments);
+        assert!(refused.code == 1 && refused.stderr.contains(cause), "{refused:?}");
+        assert_eq!((folder.read("out"), folder.read("graph")), (None, None), "{arguments}");
+    }
+}
+
+#[test]
+fn dot_has_the_graph_after_the_chosen_pass() {
+    let folder = Folder::new(HINTED);
+    let graph = |step| {
+        folder.explain(&format!("in --function sum --dot out --dot-after {step}"));
+        folder.read("out").unwrap()
+    };
+    let (lifted, inlined) = (graph("lift"), graph("INLINE"));
+    assert!(lifted.contains(r#"label="sum after lift""#) && lifted.contains("CallIndirect"));
+    assert!(inlined.contains("Guard") && inlined.contains("constraint=false"));
+    for edge in inlined.lines().filter(|line| !line.contains("label=") && line.contains(" -> ")) {
+        let words: Vec<_> = edge.split_whitespace().collect();
+        assert!([words[0], words[2]].iter().all(|end| inlined.contains(&format!(" {end} [shape"))));
+    }
+}
+
+#[test]
+fn names_stay_text_in_every_output() {
+    let folder = Folder::new(HOSTILE);
+    let summaries =
+        ["in", "in --function 1 -o page --dot graph"].map(|it| folder.explain(it).stdout);
+    let (page, graph) = (folder.read("page").unwrap(), folder.read("graph").unwrap());
+    for output in summaries.iter().chain([&page, &graph]) {
+        assert!(output.contains("函数"), "{output}");
+        assert!(!output.contains(['\u{1b}', '\u{7}', '\r', '\u{202e}', '\u{9b}']), "{output}");
+        assert!(!output.contains("\nforged"), "{output}");
+    }
+    assert!(summaries[1].contains(r#"</script><img src=x onerror=alert(1)>"&lt;\N"#));
+    assert!(!page.contains("<img") && !page.contains("<!--"));
+    assert_eq!(page.matches("</script>").count(), page.matches("<script").count());
+    assert!(graph.contains(r#"alert(1)>\"&amp;lt;\\N"#), "{graph}");
+}
