@@ -75,7 +75,9 @@ extern "C" fn memory_init(
 }
 
 extern "C" fn data_drop(code: Running, segment: u32) {
-    code.instance().dropped_data[segment as usize].set(true);
+    if let Some(is_dropped) = code.instance().dropped_data.get(segment as usize) {
+        is_dropped.set(true);
+    }
 }
 
 extern "C" fn table_grow(code: Running, table: u32, value: u64, count: u64) -> u64 {

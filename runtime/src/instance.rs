@@ -132,10 +132,9 @@ impl InstanceState {
 
     /// The bytes of a data segment, of which a dropped one has none.
     pub(crate) fn data(&self, segment: u32) -> &[u8] {
-        if self.dropped_data[segment as usize].get() {
-            &[]
-        } else {
-            self.module.data_segment(segment)
+        match self.dropped_data.get(segment as usize).map(Cell::get) {
+            Some(false) => self.module.data_segment(segment),
+            Some(true) | None => &[],
         }
     }
 

@@ -9,7 +9,9 @@ use sealift_runtime::abi::{Placement, Target};
 use sealift_runtime::artifact::Artifact;
 
 use crate::codegen::{Generator, Unit};
-use crate::{CodeSymbol, CompileError, Cpu, Progress, describe, link, symbols, worklist};
+use crate::{
+    CodeSymbol, CompileError, Cpu, Progress, describe, describe_data, link, symbols, worklist,
+};
 
 /// How to compile a module.
 #[derive(Clone, Debug)]
@@ -100,7 +102,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     }
     let start = |unit| image.start(unit);
     let info = describe::module_info(environment, isa, options, start, &image.map, frame_bytes);
-    let data = describe::data(module);
+    let data = describe_data::data(module);
     let symbols = symbols::of_units(module, &image.extents);
     let artifact = Artifact { info, code: image.code, data, source_map: image.map.source_map };
     Ok(Compiled { artifact, symbols, journals })

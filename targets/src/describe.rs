@@ -5,13 +5,14 @@ use rustc_hash::FxHashMap;
 use sealift_ir::{self as ir, Body, Class, Module, SegmentMode};
 use sealift_lower::Environment;
 use sealift_runtime::artifact::{
-    AddressType, CodeMap, ConstExpr, ConstOp, DataSegment, ElementMode, ElementSegment, Export,
-    ExternKind, FunctionInfo, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo,
-    SegmentTarget, TableType,
+    AddressType, CodeMap, ConstExpr, ConstOp, ElementMode, ElementSegment, Export, ExternKind,
+    FunctionInfo, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, SegmentTarget,
+    TableType,
 };
 use wasmparser::{ExternalKind, TypeRef};
 
 use crate::codegen::Unit;
+use crate::describe_data::data_segments;
 use crate::describe_types::{defined_type, value_type};
 use crate::{Options, cpu};
 
@@ -77,26 +78,6 @@ pub(crate) fn module_info(
     }
 }
 
-/// The contents of the data segments, one after another.
-pub(crate) fn data(module: &Module) -> Vec<u8> {
-    let segments = module.data_segments.iter();
-    segments.map(|segment| &module.bytes()[segment.bytes.clone()]).collect::<Vec<_>>().concat()
-}
-
-fn data_segments(module: &Module) -> Vec<DataSegment> {
-    let mut end = 0;
-    let describe = |segment: &ir::DataSegment| {
-        let start = end;
-        end += segment.bytes.len() as u32;
-        let target = match &segment.mode {
-            SegmentMode::Active { target, offset } => Some(segment_target(module, *target, offset)),
-            SegmentMode::Passive | SegmentMode::Declared => None,
-        };
-        DataSegment { target, bytes: start..end }
-    };
-    module.data_segments.iter().map(describe).collect()
-}
-
 /// A constant table lives in the code image, so the runtime is told that it is empty.
 fn table(module: &Module, index: u32) -> TableType {
     let ty = module.tables[index as usize].ty;
@@ -132,7 +113,7 @@ fn element_segment(module: &Module, segment: &ir::ElementSegment) -> ElementSegm
     ElementSegment { mode, items }
 }
 
-fn segment_target(module: &Module, index: u32, offset: &ir::ConstExpr) -> SegmentTarget {
+pub(crate) fn segment_target(module: &Module, index: u32, offset: &ir::ConstExpr) -> SegmentTarget {
     SegmentTarget { index, offset: const_expr(module, offset) }
 }
 

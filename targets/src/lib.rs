@@ -5,6 +5,7 @@ mod codegen;
 mod compile;
 mod cpu;
 mod describe;
+mod describe_data;
 mod describe_types;
 mod error;
 pub mod executable;

@@ -53,7 +53,8 @@ pub struct ModuleInfo {
     pub start: Option<u32>,
     /// The element segments.
     pub element_segments: Vec<ElementSegment>,
-    /// The data segments.
+    /// The data segments. If all are active, some may have been joined; an index past the end then
+    /// stands for one that is dropped.
     pub data_segments: Vec<DataSegment>,
     /// The size of the context's scratch area.
     pub scratch_bytes: u32,

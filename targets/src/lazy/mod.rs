@@ -19,7 +19,7 @@ use self::forecast::{Forecast, Need};
 use self::linker::Linker;
 use crate::backend::Backends;
 use crate::codegen::{Generator, Unit};
-use crate::{CompileError, Options, describe, link, worklist};
+use crate::{CompileError, Options, describe, describe_data, link, worklist};
 
 /// Prepares a module for lazy compilation, which starts on all but one thread of rayon's pool.
 pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact, CompileError> {
@@ -37,7 +37,7 @@ pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact,
     let linker = Linker::new(&space, module, environment.placement, &roots)?;
     let (start, frames) = (|unit| linker.stub_of(unit), optimizer.most_stored_bytes());
     let info = describe::module_info(environment, isa, options, start, &CodeMap::default(), frames);
-    let data = describe::data(module);
+    let data = describe_data::data(module);
 
     let state = Mutex::new(State {
         linker,
