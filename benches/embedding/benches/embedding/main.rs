@@ -1,6 +1,7 @@
 //! Sealift's embedding API beside Wasmtime's. Each group has one benchmark for each engine.
 
 mod calls;
+mod instances;
 
 use std::time::Duration;
 
@@ -13,6 +14,6 @@ criterion_group! {
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(1))
         .nresamples(10_000);
-    targets = calls::all
+    targets = calls::all, instances::all
 }
 criterion_main!(benches);
