@@ -40,11 +40,11 @@ pub use sealift_runtime::artifact::{
     ValueType,
 };
 pub use sealift_runtime::{
-    AsStore, Caller, Compiler, Error as RuntimeError, Exception, Extern, ExternRef, Frame,
-    Function, Global, HeapOptions, HostError, HostResults, Instance, InstancePre, IntoHostFunction,
-    Linker, Memory, Module, Object, ObjectFile, Printable, Reference, Resource, SlotFunction,
-    Store, StoreCore, StoreLimits, Table, Tag, Trap, TypedFunction, Value, WasmBacktrace,
-    WasmValue, WasmValues, command, wasi,
+    AsStore, Caller, CancelHandle, Compiler, Error as RuntimeError, Exception, Extern, ExternRef,
+    Frame, Function, Global, HeapOptions, HostError, HostResults, Instance, InstancePre,
+    IntoHostFunction, Linker, Memory, Module, Object, ObjectFile, Printable, Reference, Resource,
+    SlotFunction, Store, StoreCore, StoreLimits, Table, Tag, Trap, TypedFunction, Value,
+    WasmBacktrace, WasmValue, WasmValues, command, wasi,
 };
 pub use sealift_targets::object::LinkableObject;
 pub use sealift_targets::{CompileError, Cpu, Options, Progress, UnknownCpu};

@@ -244,6 +244,7 @@ macro_rules! trap_codes {
         pub const fn trap_code(kind: TrapKind) -> TrapCode {
             match kind {
                 $(TrapKind::$kind => $code,)*
+                TrapKind::Cancelled | TrapKind::TimedOut => panic!("only the runtime raises them"),
             }
         }
 

@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 
 use crate::abi::{EntryThunk, Slot, TrapKind};
 use crate::backtrace::{MAX_FRAMES, WasmBacktrace};
+use crate::cancel::{self, Cancellable, Presence};
 use crate::store::HostFailure;
 use crate::sys::{self, Registers, Stack, StackBounds};
 use crate::{Error, StoreCore, Trap};
@@ -64,9 +65,28 @@ impl Activation<'_> {
         let return_addresses = fault.return_addresses.into_iter().take_while(|&pc| pc != 0);
         let backtrace = WasmBacktrace::resolve(self.store(), fault.address, return_addresses);
         match self.host_failure.take() {
+            Some(panic @ HostFailure::Panic(_)) => panic.into_error(self.store(), backtrace),
+            // Whatever else fails in a cancelled store is likely to have been interrupted.
+            _ if let Some(kind) = cancel::reason() => Trap { kind, backtrace }.into(),
             Some(failure) => failure.into_error(self.store(), backtrace),
             None => Trap { kind: fault.kind, backtrace }.into(),
         }
+    }
+
+    /// Notes a trap at `address`, and the callers to which `frame` leads.
+    ///
+    /// An interrupt may find a frame half made or half gone. The walk then skips a caller or reads
+    /// nonsense, so it must stay on the stack, and addresses that are no code's are dropped later.
+    fn record(&self, kind: TrapKind, address: usize, mut frame: usize) {
+        let mut return_addresses = [0; MAX_FRAMES + 1];
+        for return_address in &mut return_addresses {
+            if frame == self.entry_frame.get() || !self.stack.holds_frame(frame) {
+                break;
+            }
+            // SAFETY: both words lie on the stack.
+            (frame, *return_address) = unsafe { sys::caller_frame(frame) };
+        }
+        self.fault.set(Some(Fault { kind, address, return_addresses }));
     }
 }
 
@@ -92,42 +112,59 @@ pub(crate) unsafe fn call(
     // SAFETY: the caller vouches for the call. Only an outermost one starts on the thread's stack.
     unsafe {
         match Stack::own() {
-            Some(stack) if CURRENT.get().is_null() => {
+            Some(stack) if CURRENT.get().is_null() && !store.is_bounded => {
                 run(store, entry, slots, None, stack, stack.top())
             }
-            _ => call_first_or_nested(store, entry, slots),
+            _ => call_with_care(store, entry, slots),
         }
     }
 }
 
+/// A thread's first call, a nested one, or one that can be cancelled or has an unusual stack.
+///
 /// # Safety
 ///
 /// As for [`call`].
 #[inline(never)]
-unsafe fn call_first_or_nested(
+unsafe fn call_with_care(
     store: &mut StoreCore,
     entry: &WasmEntry,
     slots: *mut Slot,
 ) -> Result<(), Error> {
-    // SAFETY: the outer call outlasts this one.
-    let outer = unsafe { Activation::current() };
-    let (failed, mut acquired) = (Error::allocating("a stack"), None);
-    let (stack, top) = match outer {
-        None => Stack::make_own().map(|stack| (stack, stack.top())).map_err(failed)?,
-        // A host function that calls back in is already on a guest stack, unless it has moved to a
-        // stack of its own; the address of any local tells which.
-        Some(call) if call.stack.contains(&raw const outer as usize) => (call.stack, 0),
-        Some(_) => {
-            let stack = acquired.insert(Stack::acquire().map_err(failed)?).bounds();
-            (stack, stack.top())
-        }
+    // SAFETY: a store keeps its switch, and the outer call outlasts this one.
+    let (_presence, outer) = unsafe {
+        (
+            Presence::begin(store.cancellable.as_ref().map(Cancellable::switch)),
+            Activation::current(),
+        )
     };
-    // SAFETY: the caller vouches for the call, and a stack that is entered at its top is unused.
-    let outcome = unsafe { run(store, entry, slots, outer, stack, top) };
-    if let Some(stack) = acquired {
-        stack.release();
+    if let Some(kind) = cancel::reason() {
+        return Err(Trap::from(kind).into());
     }
-    outcome
+    let (room, failed) = (store.budget.stack_room(), Error::allocating("a stack"));
+    // SAFETY: the caller vouches for the call, and a stack that is entered at its top is unused.
+    unsafe {
+        match outer {
+            None if room <= Stack::USUAL_ROOM => {
+                let stack = Stack::own_with(room).map_err(failed)?;
+                run(store, entry, slots, None, stack, stack.top())
+            }
+            // A host function that calls back in is already on a guest stack, unless it has moved
+            // to a stack of its own; the address of any local tells which.
+            Some(call)
+                if call.stack.room == room && call.stack.contains(&raw const outer as usize) =>
+            {
+                run(store, entry, slots, outer, call.stack, 0)
+            }
+            _ => {
+                let spare = Stack::acquire(room).map_err(failed)?;
+                let stack = spare.bounds(room);
+                let outcome = run(store, entry, slots, outer, stack, stack.top());
+                spare.release();
+                outcome
+            }
+        }
+    }
 }
 
 /// # Safety
@@ -176,18 +213,36 @@ pub(crate) fn catch_fault(mut registers: Registers<'_>, accessed: usize) -> bool
     } else {
         return false;
     };
-
-    let entry_frame = activation.entry_frame.get();
-    let mut return_addresses = [0; MAX_FRAMES + 1];
-    let mut frame = registers.frame_pointer();
-    for return_address in &mut return_addresses {
-        if frame == entry_frame {
-            break;
-        }
-        // SAFETY: compiled code keeps frame pointers, and all frames up to the entry are its own.
-        (frame, *return_address) = unsafe { sys::caller_frame(frame) };
-    }
-    activation.fault.set(Some(Fault { kind, address, return_addresses }));
-    registers.abandon_call(entry_frame);
+    activation.record(kind, address, registers.frame_pointer());
+    registers.abandon_call(activation.entry_frame.get());
     true
+}
+
+/// Ends the thread's innermost call if it is cancelled and in compiled code. Says whether the
+/// interrupt was meant for it. This runs in a signal handler.
+pub(crate) fn catch_interrupt(mut registers: Registers<'_>) -> bool {
+    let Some(kind) = cancel::reason() else { return false };
+    let address = registers.program_counter();
+    // SAFETY: the call cannot end while its thread is in the handler.
+    if let Some(activation) = unsafe { Activation::current() }
+        && activation.store().find_code(address).is_some()
+    {
+        activation.record(kind, address, registers.frame_pointer());
+        registers.abandon_call(activation.entry_frame.get());
+    }
+    true
+}
+
+/// Ends the thread's innermost call, which is cancelled, from a builtin that may know its `frame`.
+///
+/// # Safety
+///
+/// No frame that is newer than the compiled ones may own anything.
+pub(crate) unsafe fn abandon(frame: Option<usize>) -> ! {
+    // SAFETY: a builtin runs within a call, and the caller vouches for the frames.
+    unsafe {
+        let activation = Activation::current().expect("compiled code runs only within a call");
+        activation.record(TrapKind::Cancelled, 0, frame.unwrap_or(0));
+        sys::abandon_call(activation.entry_frame.get())
+    }
 }

@@ -131,7 +131,7 @@ extern "C" fn allocate(_: Running, bytes: usize, _: usize, frame: usize) -> usiz
     call.store().heap.allocate(bytes).unwrap_or(0)
 }
 
-extern "C" fn fill_pattern(to: *mut u8, bytes: usize, low: u64, high: u64) {
+pub(crate) extern "C" fn fill_pattern(to: *mut u8, bytes: usize, low: u64, high: u64) {
     let pattern = (u128::from(high) << u64::BITS | u128::from(low)).to_le_bytes();
     // SAFETY: the caller has checked the range, and nothing borrows an array.
     let (whole, rest) = unsafe { slice::from_raw_parts_mut(to, bytes) }.as_chunks_mut();

@@ -2,10 +2,14 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
+use crate::abi::TrapKind;
 use crate::artifact::{ExternKind, FunctionType, ModuleInfo};
 use crate::wasi::{self, Wasi};
-use crate::{Error, Function, Instance, Linker, Module, Store, StoreCore, Value};
+use crate::{
+    Error, Function, Instance, Linker, Module, Store, StoreCore, StoreLimits, Trap, Value,
+};
 
 /// The function at which a WASI command starts.
 pub const START: &str = "_start";
@@ -13,6 +17,17 @@ pub const START: &str = "_start";
 const INITIALIZE: &str = "_initialize";
 /// What a shell reports for a native program that aborts.
 const TRAP_STATUS: u8 = 134;
+/// What the `timeout` command reports.
+const TIMEOUT_STATUS: u8 = 124;
+
+/// What a program may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Bounds {
+    /// The limits of its store.
+    pub limits: StoreLimits,
+    /// How long it may take, from its instantiation on.
+    pub timeout: Option<Duration>,
+}
 
 /// How a program ended, short of an error.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,13 +71,14 @@ pub fn run(
     entry: &str,
     arguments: &[Value],
 ) -> Result<Outcome, Error> {
-    run_and_inspect(module, config, entry, arguments, |_, _| {})
+    run_and_inspect(module, config, Bounds::default(), entry, arguments, |_, _| {})
 }
 
-/// Like [`run`], and shows the instance to `inspect` once the program returns, exits or traps.
+/// Like [`run`] within bounds, and shows the instance to `inspect` once the program has ended.
 pub fn run_and_inspect(
     module: &Module,
     config: &wasi::Config,
+    bounds: Bounds,
     entry: &str,
     arguments: &[Value],
     inspect: impl FnOnce(&StoreCore, Instance),
@@ -70,13 +86,19 @@ pub fn run_and_inspect(
     let mut store = Store::with_data_and_heap(Wasi::new(config)?, module.info().heap);
     let linked = linker()?.instantiate_pre(module)?;
     entry_type(module.info(), entry)?;
+    store.set_limits(bounds.limits);
+    if let Some(timeout) = bounds.timeout {
+        store.set_timeout(timeout);
+    }
 
     let results = linked.instantiate(&mut store).and_then(|instance| {
         let entry = prepare(&mut store, instance, entry)?;
         store.call(entry, arguments)
     });
-    if results.as_ref().err().is_none_or(|error| error.backtrace().is_some()) {
-        inspect(&store, store.instances().next().expect("code runs only in an instance"));
+    if results.as_ref().err().is_none_or(|error| error.backtrace().is_some())
+        && let Some(instance) = store.instances().next()
+    {
+        inspect(&store, instance);
     }
     if let Err(error) = &results
         && let Some(&wasi::Exit(status)) = error.downcast_ref()
@@ -94,13 +116,15 @@ pub fn prepare(store: &mut StoreCore, instance: Instance, entry: &str) -> Result
     instance.get_func(store, entry).ok_or_else(|| Error::NoSuchFunction(entry.to_owned()))
 }
 
-/// Prints the error that ends the process, and returns its exit code: 134 after a trap, else 1.
+/// Prints the error that ends the process, and returns its exit code: 124 after a timeout, 134
+/// after any other trap, else 1.
 pub fn report(error: &(dyn std::error::Error + 'static)) -> ExitCode {
     // There is nowhere left to report a failure to write this.
     let _ = writeln!(io::stderr(), "error: {error}");
-    match error.downcast_ref().and_then(Error::backtrace) {
-        Some(_) => TRAP_STATUS.into(),
-        None => ExitCode::FAILURE,
+    match error.downcast_ref() {
+        Some(Error::Trap(Trap { kind: TrapKind::TimedOut, .. })) => TIMEOUT_STATUS.into(),
+        Some(error) if error.backtrace().is_some() => TRAP_STATUS.into(),
+        _ => ExitCode::FAILURE,
     }
 }
 

@@ -15,8 +15,15 @@ pub type HostError = Box<dyn std::error::Error + Send + Sync>;
 pub struct Trap {
     /// Its cause.
     pub kind: TrapKind,
-    /// Empty if an active segment did not fit.
+    /// Empty if no code was running, as when an active segment did not fit.
     pub backtrace: WasmBacktrace,
+}
+
+/// A trap outside any function.
+impl From<TrapKind> for Trap {
+    fn from(kind: TrapKind) -> Self {
+        Self { kind, backtrace: WasmBacktrace::default() }
+    }
 }
 
 /// An error of the runtime.

@@ -12,6 +12,7 @@ mod activation;
 mod backtrace;
 mod builtins;
 mod callee_counts;
+mod cancel;
 mod compiler;
 mod context;
 mod error;
@@ -36,6 +37,7 @@ mod template;
 mod unwind;
 
 pub use backtrace::{Frame, WasmBacktrace};
+pub use cancel::CancelHandle;
 pub use compiler::Compiler;
 pub use error::{Error, HostError, Trap};
 pub use heap::HeapOptions;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::Error;
+use crate::sys::Stack;
 
 /// Bounds on what the guests of a store may use. Growing past one fails as growing past a declared
 /// maximum does, and starting past one is an [error](Error::LimitExceeded).
@@ -28,8 +29,11 @@ impl StoreLimits {
 
 impl Default for StoreLimits {
     fn default() -> Self {
-        // A native program's main thread usually gets as much stack.
-        Self { memory_bytes: u64::MAX, table_elements: u64::MAX, stack_bytes: 8 << 20 }
+        Self {
+            memory_bytes: u64::MAX,
+            table_elements: u64::MAX,
+            stack_bytes: Stack::USUAL_ROOM as u64,
+        }
     }
 }
 
@@ -52,6 +56,10 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    pub(crate) fn stack_room(&self) -> usize {
+        self.limits.get().stack_bytes.min(StoreLimits::MAX_STACK_BYTES) as usize
+    }
+
     /// Takes `amount` of a resource, until the result is dropped.
     pub(crate) fn charge(self: &Rc<Self>, what: Resource, amount: u64) -> Result<Charge, Error> {
         let charge = Charge { budget: Rc::clone(self), resource: what, amount: Cell::new(0) };

@@ -35,21 +35,7 @@ pub struct CompilerOptions {
 }
 
 fn parse_heap_limit(text: &str) -> std::result::Result<u64, String> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let shift = match &*text[digits.len()..].to_ascii_lowercase() {
-        "" | "b" => Some(0),
-        "k" | "kib" => Some(10),
-        "m" | "mib" => Some(20),
-        "g" | "gib" => Some(30),
-        _ => None,
-    };
-    let bytes = shift.and_then(|shift| digits.parse::<u64>().ok()?.checked_mul(1 << shift));
-    bytes.filter(|&bytes| bytes <= HeapOptions::MAX_LIMIT).ok_or_else(|| {
-        format!(
-            "expected a whole number of bytes, K, M or G, up to {}G",
-            HeapOptions::MAX_LIMIT >> 30
-        )
-    })
+    super::limits::parse_size(text, HeapOptions::MAX_LIMIT)
 }
 
 impl CompilerOptions {

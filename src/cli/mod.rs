@@ -7,6 +7,7 @@ mod completions;
 mod explain;
 mod grants;
 mod hints;
+mod limits;
 mod output;
 mod precompiled;
 mod profile;

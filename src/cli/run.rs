@@ -11,11 +11,12 @@ use sealift::{Instance, Loaded, Module, Options, StoreCore};
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
+use super::limits::Limits;
 use super::{Result, values};
 
 /// Compile a module and run it
 ///
-/// The guest's exit code becomes the process's; a trap gives 134.
+/// The guest's exit code becomes the process's; a trap gives 134, and a timeout 124.
 #[derive(clap::Args)]
 #[command(override_usage = "sealift run [OPTIONS] <MODULE> [ARGS]...")]
 pub struct Run {
@@ -33,6 +34,8 @@ pub struct Run {
     eager: bool,
     #[command(flatten)]
     grants: Grants,
+    #[command(flatten)]
+    limits: Limits,
     #[command(flatten)]
     pub compiler: CompilerOptions,
 }
@@ -92,7 +95,9 @@ impl Run {
         let mut config = self.grants.config();
         config.args = [&[program], words].concat();
 
-        let outcome = command::run_and_inspect(module, &config, entry, &arguments, inspect)?;
+        let bounds = self.limits.bounds();
+        let outcome =
+            command::run_and_inspect(module, &config, bounds, entry, &arguments, inspect)?;
         if let (Some(_), Outcome::Returned(results)) = (&self.invoke, &outcome) {
             let mut stdout = io::stdout().lock();
             results.iter().try_for_each(|result| writeln!(stdout, "{}", values::show(result)))?;

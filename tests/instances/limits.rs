@@ -1,6 +1,6 @@
 //! The limits of a store.
 
-use sealift::{Limits, Memory, MemoryType, Store, StoreLimits};
+use sealift::{Function, Limits, Memory, MemoryType, Store, StoreLimits, TrapKind};
 
 use crate::{Guest, load};
 
@@ -52,4 +52,48 @@ fn an_initial_size_past_a_limit_is_an_error_that_takes_nothing() {
     let error =
         Memory::new(&mut store, MemoryType::new(Limits { minimum: 1, maximum: None })).unwrap_err();
     assert!(error.to_string().starts_with("196608 bytes"), "{error}");
+}
+
+/// A guest with this much stack, whose `descend` calls `at_bottom` from that many frames deep.
+fn descending(stack_bytes: u64, at_bottom: fn()) -> Guest {
+    let module = load(
+        r#"(module (import "" "" (func $at_bottom)) (global $depth (mut i32) (i32.const 0))
+          (func (export "depth") (result i32) (global.get $depth))
+          (func $descend (export "descend") (param i32)
+            (global.set $depth (i32.add (global.get $depth) (i32.const 1)))
+            (if (local.get 0)
+              (then (call $descend (i32.sub (local.get 0) (i32.const 1))))
+              (else (call $at_bottom)))
+            (global.set $depth (local.get 0))))"#,
+    );
+    let mut store = store(StoreLimits { stack_bytes, ..Default::default() });
+    let at_bottom = Function::wrap(&mut store, at_bottom);
+    Guest::within(store, &module, &[at_bottom.into()])
+}
+
+/// How many frames fit.
+fn capacity(stack_bytes: u64) -> f64 {
+    let mut guest = descending(stack_bytes, || ());
+    assert_eq!(guest.trap("descend", &[-1]), TrapKind::StackExhausted);
+    guest.get("depth", &[]).into()
+}
+
+fn assert_capacity_follows_the_limit() {
+    let frames_per_byte = |bytes| capacity(bytes) / (bytes + (256 << 10)) as f64;
+    let usual = frames_per_byte(8 << 20);
+    for bytes in [0, 1 << 20, 40 << 20, 100_001, 20 << 20] {
+        assert!((frames_per_byte(bytes) / usual - 1.0).abs() < 0.05, "{bytes}");
+    }
+}
+
+#[test]
+fn each_store_has_its_own_limit_on_the_stack() {
+    assert_capacity_follows_the_limit();
+    descending(1 << 20, || ()).get("descend", &[1000]);
+    assert_eq!(descending(0, || ()).trap("descend", &[0]), TrapKind::StackExhausted);
+}
+
+#[test]
+fn a_call_into_another_store_has_that_stores_stack() {
+    descending(2 << 20, assert_capacity_follows_the_limit).get("descend", &[1000]);
 }

@@ -1,9 +1,13 @@
 //! The life of instances: how they start, what bounds them, how they are stopped and what they
 //! leave behind.
 
+mod cancel;
+mod cli;
 mod footprint;
 mod limits;
+mod races;
 mod reuse;
+mod signals;
 
 use std::process::{Command, Output};
 use std::{env, thread};

@@ -69,4 +69,10 @@ pub enum TrapKind {
     /// A host function failed; the runtime holds its error.
     #[error("host function failed")]
     Host,
+    /// The store was [cancelled](crate::CancelHandle::cancel).
+    #[error("cancelled")]
+    Cancelled,
+    /// The store's [deadline](crate::CancelHandle::set_deadline) passed.
+    #[error("timed out")]
+    TimedOut,
 }

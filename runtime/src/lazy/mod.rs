@@ -71,11 +71,14 @@ fn on_fresh_stack<T>(work: impl Fn() -> Result<T, HostError>) -> Result<T, HostE
         // SAFETY: this is the closure below, which nothing else uses meanwhile.
         unsafe { (*task.cast::<&mut dyn FnMut()>())() }
     }
-    let stack = Stack::acquire().map_err(Error::allocating("a stack for the compiler"))?;
+    let stack =
+        Stack::acquire(Stack::USUAL_ROOM).map_err(Error::allocating("a stack for the compiler"))?;
     let mut result = None;
     let mut task: &mut dyn FnMut() = &mut || result = Some(work());
     // SAFETY: an acquired stack has no other user.
-    unsafe { stubs::call_on_stack((&raw mut task).cast(), run, stack.bounds().top()) };
+    unsafe {
+        stubs::call_on_stack((&raw mut task).cast(), run, stack.bounds(Stack::USUAL_ROOM).top())
+    };
     stack.release();
     result.expect("the task has run")
 }

@@ -10,7 +10,7 @@ use super::{Exception, Function, FunctionKey, StoreCore, push};
 use crate::abi::{self, ImportRecord, Slot};
 use crate::activation::Activation;
 use crate::artifact::FunctionType;
-use crate::{Error, HostError, Trap, WasmBacktrace, unwind};
+use crate::{Error, HostError, Trap, WasmBacktrace, cancel, unwind};
 
 /// What a host function does. The slots hold valid arguments, and have room for the results, which
 /// it must leave there with the right types.
@@ -100,7 +100,7 @@ unsafe extern "C" fn call_from_wasm<B: Body>(
         activation.exit_frame.set(frame);
         let call = || run(&*body.cast::<B>(), activation.store, context, slots);
         match panic::catch_unwind(AssertUnwindSafe(call)) {
-            Ok(Ok(())) => return true,
+            Ok(Ok(())) => return cancel::reason().is_none(),
             Ok(Err(failure)) => fail(failure),
             Err(payload) => fail(HostFailure::Panic(payload)),
         }
@@ -120,7 +120,7 @@ unsafe fn fail(failure: HostFailure) {
     unsafe {
         let activation = Activation::current().unwrap_unchecked();
         match failure {
-            HostFailure::Exception(tag) => {
+            HostFailure::Exception(tag) if cancel::reason().is_none() => {
                 unwind::throw(activation, activation.exit_frame.get(), tag)
             }
             failure => activation.host_failure.set(Some(failure)),

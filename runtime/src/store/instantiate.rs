@@ -12,7 +12,7 @@ use crate::instance::{FunctionRecords, InstanceState, Shared};
 use crate::memory::{self, LinearMemory};
 use crate::table::ReferenceTable;
 use crate::template::Reservations;
-use crate::{Error, Module, Resource, Trap, WasmBacktrace, builtins};
+use crate::{Error, Module, Resource, Trap, cancel, sys};
 
 impl StoreCore {
     /// Makes an instance and runs its start function.
@@ -21,6 +21,9 @@ impl StoreCore {
         module: &Module,
         imports: &Imports,
     ) -> Result<Instance, Error> {
+        if let Some(kind) = self.cancellable.as_ref().and_then(|it| it.switch().reason()) {
+            return Err(Trap::from(kind).into());
+        }
         // The two placements call functions differently, so they must never share a table.
         let is_fixed = |module: &Module| module.info().placement == Placement::Fixed;
         if self.instances.first().is_some_and(|first| is_fixed(&first.module) || is_fixed(module)) {
@@ -33,7 +36,7 @@ impl StoreCore {
         }
         let instance = Rc::new(self.allocate(module, imports)?);
         self.instances.push(Rc::clone(&instance));
-        self.modules.insert(module.code_address(0) as usize, module.clone());
+        self.add_code(module);
         if !module.info().functions.is_empty() {
             self.record_owners.insert(instance.records.start(), instance.index);
         }
@@ -43,11 +46,17 @@ impl StoreCore {
             .and_then(|()| self.copy_elements(&instance))
             .inspect_err(|_| self.withdraw_image(&instance))
             .and_then(|()| self.copy_data(&instance))
-            .map_err(|kind| Trap { kind, backtrace: WasmBacktrace::default() })?;
+            .map_err(Trap::from)?;
         if let Some(start) = module.info().start {
             self.call(self.wasm_function(&instance, start), &[])?;
         }
         Ok(Instance(self.id.wrap(instance.index)))
+    }
+
+    /// The signal that cancels a host function's caller looks its address up among the modules.
+    fn add_code(&mut self, module: &Module) {
+        let mut add = || drop(self.modules.insert(module.code_address(0) as usize, module.clone()));
+        if cancel::is_present() { sys::with_signals_blocked(add) } else { add() }
     }
 
     /// Makes an instance's context and the things that it defines. A failure leaves the store as
@@ -118,7 +127,6 @@ impl StoreCore {
         // SAFETY: each field is written at the offset and with the type that the ABI gives it.
         unsafe {
             *context.field(ContextLayout::INSTANCE) = Rc::as_ptr(instance);
-            *context.field(ContextLayout::BUILTINS) = builtins::ADDRESSES.as_ptr();
             *context.field(ContextLayout::TYPE_IDS) = instance.type_ids.as_ptr();
             *context.field(ContextLayout::HEAP) = self.heap.record();
             let records = &imports.functions;
@@ -140,6 +148,7 @@ impl StoreCore {
                 }
             }
         }
+        self.provide_builtins(instance);
         for &function in &instance.module.info().referenced_functions {
             instance.function_reference(function);
         }

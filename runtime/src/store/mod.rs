@@ -45,6 +45,7 @@ use self::imports::Imports;
 pub(crate) use self::imports::{Definition, Linked};
 use crate::abi::Slot;
 use crate::artifact::GlobalType;
+use crate::cancel::Cancellable;
 use crate::heap::{Heap, HeapOptions};
 use crate::instance::InstanceState;
 use crate::limits::Budget;
@@ -83,7 +84,11 @@ pub struct StoreCore<Tail: ?Sized = [()]> {
     /// Room for the tag of the exception in flight, and then its payload. It never moves.
     in_flight: RefCell<Vec<Slot>>,
     pub(crate) heap: Rc<Heap>,
-    budget: Rc<Budget>,
+    pub(crate) budget: Rc<Budget>,
+    /// Absent until the host asks for it, so that other stores' calls do nothing for it.
+    pub(crate) cancellable: Option<Cancellable>,
+    /// Whether a call must heed `cancellable` or the limit on the stack.
+    pub(crate) is_bounded: bool,
     /// Modules, by the address of their code.
     modules: BTreeMap<usize, Module>,
     /// Instances that have functions, by the address of their function records.
@@ -120,6 +125,8 @@ impl StoreCore<[(); 0]> {
             in_flight: RefCell::default(),
             heap: Rc::new(Heap::new(heap)),
             budget: Rc::default(),
+            cancellable: None,
+            is_bounded: false,
             modules: BTreeMap::new(),
             record_owners: BTreeMap::new(),
             _unsized: [],
@@ -151,8 +158,7 @@ impl StoreCore {
         Ok(unsafe { slice::from_raw_parts(start, context.layout.scratch_bytes as usize) })
     }
 
-    /// The module whose code holds `address`, and the offset in it. A signal handler may call this,
-    /// unless it has interrupted a host function that is making an instance.
+    /// The module whose code holds `address`, and the offset in it. A signal handler may call this.
     pub(crate) fn find_code(&self, address: usize) -> Option<(&Module, u32)> {
         let (_, module) = self.modules.range(..=address).next_back()?;
         Some((module, module.code_offset(address)?))

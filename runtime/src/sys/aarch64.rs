@@ -69,6 +69,16 @@ unsafe extern "C" fn leave() {
     )
 }
 
+/// Returns `false` from the [`enter`] that owns `entry_frame`.
+///
+/// # Safety
+///
+/// That call must be live, and no newer frame may own anything.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn abandon_call(entry_frame: usize) -> ! {
+    naked_asm!("mov x29, x0", "mov w0, #0", "b {leave}", leave = sym leave)
+}
+
 /// The number of the register that holds the frame pointer.
 const FRAME_POINTER: usize = 29;
 

@@ -8,21 +8,25 @@ compile_error!("Sealift's runtime supports only Linux on x86-64 and aarch64");
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod arch;
+mod interrupts;
 mod mapping;
 mod residency;
 mod sampling;
 mod segments;
+mod signal_stack;
 mod signals;
 mod stack;
 pub(crate) mod stubs;
 mod twin;
 
 pub(crate) use arch::{
-    Registers, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
+    Registers, abandon_call, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
 };
+pub(crate) use interrupts::{Thread, accept_interrupts, with_signals_blocked};
 pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, page_size, round_to_pages};
 pub(crate) use residency::ResidentPage;
 pub use sampling::{Samples, sample};
 pub(crate) use segments::added_segments;
+pub(crate) use signals::handle_interrupts;
 pub(crate) use stack::{Stack, StackBounds};
 pub(crate) use twin::Twins;

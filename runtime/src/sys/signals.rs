@@ -1,109 +1,129 @@
-//! The handler that offers faults to the running call and passes on those that it declines.
+//! The handlers that offer signals to the running call, and pass on those that it declines.
 
-use std::cell::OnceCell;
 use std::ffi::{c_int, c_void};
 use std::sync::{Once, OnceLock};
 use std::{io, mem, ptr};
 
-use super::{Access, Mapping, Registers, round_to_pages};
+use super::interrupts::INTERRUPT;
+use super::{Registers, signal_stack};
 use crate::activation;
 
-const SIGNALS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
 
-/// Room for the largest register file and for the handlers that faults are passed on to.
-const SIGNAL_STACK_BYTES: usize = 128 << 10;
-
-/// What each of [`SIGNALS`] did before.
-static PREVIOUS_ACTIONS: OnceLock<[libc::sigaction; 4]> = OnceLock::new();
+/// What each signal did before, by its number.
+static PREVIOUS_ACTIONS: [OnceLock<libc::sigaction>; 32] = [const { OnceLock::new() }; 32];
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
 /// Makes sure that the current thread's faults reach [`activation::catch_fault`].
 pub(super) fn prepare_thread() -> io::Result<()> {
-    thread_local! {
-        static SIGNAL_STACK: OnceCell<SignalStack> = const { OnceCell::new() };
-    }
     static HANDLERS: Once = Once::new();
-
-    HANDLERS.call_once(install_handlers);
-    SIGNAL_STACK.with(|installed| {
-        if installed.get().is_none() {
-            let stack = SignalStack::install()?;
-            installed.get_or_init(|| stack);
-        }
-        Ok(())
-    })
+    HANDLERS.call_once(|| FAULTS.into_iter().for_each(|signal| install(signal, handle_fault)));
+    signal_stack::provide()
 }
 
-fn install_handlers() {
+/// Makes sure that interrupts reach [`activation::catch_interrupt`].
+pub(crate) fn handle_interrupts() {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| install(INTERRUPT, handle_interrupt));
+}
+
+/// The set of one signal.
+pub(super) fn set_of(signal: c_int) -> libc::sigset_t {
+    // SAFETY: all zeros is the empty set.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigaddset(&mut set, signal);
+        set
+    }
+}
+
+fn install(signal: c_int, handler: Handler) {
     // SAFETY: all zeros is the default action, and `sigaction` cannot fail on these signals.
     unsafe {
-        PREVIOUS_ACTIONS.get_or_init(|| {
-            SIGNALS.map(|signal| {
-                let mut previous = mem::zeroed();
-                libc::sigaction(signal, ptr::null(), &mut previous);
-                previous
-            })
-        });
         let mut action: libc::sigaction = mem::zeroed();
-        action.sa_sigaction = handle as Handler as usize;
+        libc::sigaction(signal, ptr::null(), &mut action);
+        PREVIOUS_ACTIONS[signal as usize].get_or_init(|| action);
+        action.sa_sigaction = handler as usize;
+        // Without `SA_RESTART`, an interrupt ends a blocking system call.
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-        for signal in SIGNALS {
-            libc::sigaction(signal, &action, ptr::null_mut());
-        }
+        action.sa_mask = set_of(INTERRUPT);
+        libc::sigaction(signal, &action, ptr::null_mut());
     }
 }
 
-unsafe extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes a valid description of the signal and of the interrupted thread.
+/// # Safety
+///
+/// `context` must be the third argument of a running handler.
+unsafe fn registers<'a>(context: *mut c_void) -> Registers<'a> {
+    // SAFETY: the kernel passes a valid description of the interrupted thread.
+    Registers(unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext })
+}
+
+unsafe extern "C" fn handle_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the arguments are the kernel's.
     unsafe {
-        let registers = Registers(&mut (*context.cast::<libc::ucontext_t>()).uc_mcontext);
         // A signal that a process sent has a code of zero or less.
         let is_fault = (*info).si_code > 0;
-        if is_fault && activation::catch_fault(registers, (*info).si_addr() as usize) {
+        if is_fault && activation::catch_fault(registers(context), (*info).si_addr() as usize) {
             return;
         }
-
-        let previous = PREVIOUS_ACTIONS.get().zip(SIGNALS.iter().position(|&s| s == signal));
-        let Some(previous) = previous.map(|(actions, index)| &actions[index]) else { return };
-        match previous.sa_sigaction {
-            libc::SIG_IGN if !is_fault => {}
-            libc::SIG_DFL | libc::SIG_IGN => {
+        match pass_on(signal, info, context) {
+            None => {}
+            // A fault cannot be ignored.
+            Some(libc::SIG_IGN) if !is_fault => {}
+            Some(_) => {
                 libc::signal(signal, libc::SIG_DFL);
                 libc::raise(signal);
             }
-            handler if previous.sa_flags & libc::SA_SIGINFO != 0 => {
-                mem::transmute::<usize, Handler>(handler)(signal, info, context)
-            }
-            handler => mem::transmute::<usize, unsafe extern "C" fn(c_int)>(handler)(signal),
         }
     }
 }
 
-/// A thread's alternate stack, on which the handler can run after the guest has used up its own.
-struct SignalStack {
-    _mapping: Mapping,
-}
-
-impl SignalStack {
-    fn install() -> io::Result<Self> {
-        let guard = round_to_pages(1);
-        let mapping = Mapping::reserve(guard + SIGNAL_STACK_BYTES)?;
-        mapping.protect(guard..guard + SIGNAL_STACK_BYTES, Access::ReadWrite)?;
-        let ss_sp = mapping.start().wrapping_add(guard).cast();
-        let stack = libc::stack_t { ss_sp, ss_flags: 0, ss_size: SIGNAL_STACK_BYTES };
-        // SAFETY: the stack is writable, and `drop` withdraws it before it is unmapped.
-        match unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } {
-            0 => Ok(Self { _mapping: mapping }),
-            _ => Err(io::Error::last_os_error()),
+unsafe extern "C" fn handle_interrupt(
+    signal: c_int,
+    info: *mut libc::siginfo_t,
+    context: *mut c_void,
+) {
+    // SAFETY: the arguments are the kernel's.
+    unsafe {
+        if (*info).si_code != libc::SI_TKILL || !activation::catch_interrupt(registers(context)) {
+            // By default the signal is ignored.
+            pass_on(signal, info, context);
         }
     }
 }
 
-impl Drop for SignalStack {
-    fn drop(&mut self) {
-        let none = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
-        // SAFETY: disabling the alternate stack has no preconditions.
-        unsafe { libc::sigaltstack(&none, ptr::null_mut()) };
+/// Calls a signal's earlier handler as the kernel would have. If there was none, it gives
+/// `SIG_DFL` or `SIG_IGN`.
+///
+/// # Safety
+///
+/// The arguments must be those of a running handler.
+unsafe fn pass_on(
+    signal: c_int,
+    info: *mut libc::siginfo_t,
+    context: *mut c_void,
+) -> Option<usize> {
+    let previous = PREVIOUS_ACTIONS[signal as usize].get()?;
+    let (handler, has) = (previous.sa_sigaction, |flag| previous.sa_flags & flag != 0);
+    if matches!(handler, libc::SIG_DFL | libc::SIG_IGN) {
+        return Some(handler);
     }
+    // SAFETY: the flags give the handler's type, and returning restores the thread's mask.
+    unsafe {
+        if has(libc::SA_NODEFER) {
+            libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(signal), ptr::null_mut());
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &previous.sa_mask, ptr::null_mut());
+        // Such a handler reports a crash and returns, for the fault to recur and end the process.
+        if has(libc::SA_RESETHAND) && signal != INTERRUPT {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        match has(libc::SA_SIGINFO) {
+            true => mem::transmute::<usize, Handler>(handler)(signal, info, context),
+            false => mem::transmute::<usize, unsafe extern "C" fn(c_int)>(handler)(signal),
+        }
+    }
+    None
 }

@@ -1,21 +1,21 @@
 //! The stacks on which compiled code runs.
 //!
 //! ```text
-//! | guard | headroom for the host | 8 MiB for the guest |
-//!         ^ bottom                                      ^ top
+//! | guard | headroom for the host | room for the guest | unused under a low limit |
+//!         ^ bottom                                     ^ top
 //! ```
 
 use std::cell::{Cell, OnceCell};
 use std::io;
 
-use super::{Access, Mapping, signals};
+use super::{Access, Mapping, round_to_pages, signals};
 use crate::abi::HOST_STACK_HEADROOM;
 
-/// What a native program's main thread usually gets.
-const GUEST_BYTES: usize = 8 << 20;
-const USABLE_BYTES: usize = GUEST_BYTES + HOST_STACK_HEADROOM;
 /// Wide enough that no probe for headroom reaches past it.
 const GUARD_BYTES: usize = 2 * HOST_STACK_HEADROOM;
+
+/// What a stack pointer is a multiple of. A frame's saved pointer and return address take as much.
+const ALIGNMENT: usize = 16;
 
 thread_local! {
     static OWN: OnceCell<Stack> = const { OnceCell::new() };
@@ -26,56 +26,79 @@ thread_local! {
 pub(crate) struct Stack(Mapping);
 
 impl Stack {
+    /// The least room that any stack has: what a native program's main thread usually gets.
+    pub(crate) const USUAL_ROOM: usize = 8 << 20;
+
     /// The stack of the thread's outermost calls, once it has one.
     #[inline(always)]
     pub(crate) fn own() -> Option<StackBounds> {
-        OWN.try_with(|own| own.get().map(Self::bounds)).ok()?
+        OWN.try_with(|own| own.get().map(|own| own.bounds(Self::USUAL_ROOM))).ok()?
     }
 
-    /// Gives the thread its own stack, which lasts as long as it does.
-    pub(crate) fn make_own() -> io::Result<StackBounds> {
-        let make = |own: &OnceCell<Self>| Self::new().map(|new| own.get_or_init(|| new).bounds());
-        OWN.try_with(make).map_err(|_| io::Error::other("the thread is ending"))?
+    /// The same with up to the usual room. It is made if need be, and lasts as long as the thread.
+    #[inline]
+    pub(crate) fn own_with(room: usize) -> io::Result<StackBounds> {
+        let get = |own: &OnceCell<Self>| match own.get() {
+            Some(own) => Ok(own.bounds(room)),
+            None => Self::new(room).map(|new| own.get_or_init(|| new).bounds(room)),
+        };
+        OWN.try_with(get).map_err(|_| io::Error::other("the thread is ending"))?
     }
 
-    /// Takes the thread's spare stack, or makes one.
-    pub(crate) fn acquire() -> io::Result<Self> {
-        SPARE.try_with(Cell::take).ok().flatten().map_or_else(Self::new, Ok)
+    /// Takes the thread's spare stack if it has this much room, and otherwise makes one.
+    pub(crate) fn acquire(room: usize) -> io::Result<Self> {
+        let spare = SPARE.try_with(Cell::take).ok().flatten();
+        spare.filter(|spare| spare.room() >= room).map_or_else(|| Self::new(room), Ok)
     }
 
-    /// Keeps the stack as the thread's spare, unless the thread is ending.
+    /// Makes this the thread's spare stack.
     pub(crate) fn release(self) {
+        // A thread that is ending needs none.
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
 
-    /// Makes a stack, and readies the thread for faults.
-    fn new() -> io::Result<Self> {
+    /// Also readies the thread for faults.
+    #[cold]
+    fn new(room: usize) -> io::Result<Self> {
         signals::prepare_thread()?;
-        let mapping = Mapping::reserve(GUARD_BYTES + USABLE_BYTES)?;
-        mapping.protect(GUARD_BYTES..GUARD_BYTES + USABLE_BYTES, Access::ReadWrite)?;
+        let length = GUARD_BYTES + HOST_STACK_HEADROOM + round_to_pages(room.max(Self::USUAL_ROOM));
+        let mapping = Mapping::reserve(length)?;
+        mapping.protect(GUARD_BYTES..length, Access::ReadWrite)?;
         Ok(Self(mapping))
     }
 
+    fn room(&self) -> usize {
+        self.0.bytes().len() - GUARD_BYTES - HOST_STACK_HEADROOM
+    }
+
+    /// The part that gives a guest `room`, which must be no more than the stack was asked for.
     #[inline]
-    pub(crate) fn bounds(&self) -> StackBounds {
-        StackBounds { bottom: self.0.start() as usize + GUARD_BYTES }
+    pub(crate) fn bounds(&self, room: usize) -> StackBounds {
+        StackBounds { bottom: self.0.start() as usize + GUARD_BYTES, room }
     }
 }
 
-/// Where a [`Stack`] lies.
+/// The part of a [`Stack`] that a call may use.
 #[derive(Clone, Copy)]
 pub(crate) struct StackBounds {
     bottom: usize,
+    pub(crate) room: usize,
 }
 
 impl StackBounds {
     #[inline]
     pub(crate) fn top(self) -> usize {
-        self.bottom + USABLE_BYTES
+        self.bottom + HOST_STACK_HEADROOM + self.room / ALIGNMENT * ALIGNMENT
     }
 
     pub(crate) fn contains(self, address: usize) -> bool {
         (self.bottom..self.top()).contains(&address)
+    }
+
+    /// Whether [`caller_frame`](super::caller_frame) can read at this address.
+    pub(crate) fn holds_frame(self, frame: usize) -> bool {
+        frame.is_multiple_of(size_of::<usize>())
+            && (self.bottom..=self.top() - ALIGNMENT).contains(&frame)
     }
 
     pub(crate) fn guard_contains(self, address: usize) -> bool {

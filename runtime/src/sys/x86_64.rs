@@ -63,6 +63,16 @@ unsafe extern "C" fn leave() {
     naked_asm!(epilogue!(), saved = const SAVED_BYTES)
 }
 
+/// Returns `false` from the [`enter`] that owns `entry_frame`.
+///
+/// # Safety
+///
+/// That call must be live, and no newer frame may own anything.
+#[unsafe(naked)]
+pub(crate) unsafe extern "C" fn abandon_call(entry_frame: usize) -> ! {
+    naked_asm!("mov rbp, rdi", "xor eax, eax", "jmp {leave}", leave = sym leave)
+}
+
 /// The registers of a thread that a signal has interrupted.
 pub(crate) struct Registers<'a>(pub(super) &'a mut libc::mcontext_t);
 
