@@ -11,10 +11,8 @@ use sealift_runtime::artifact::Artifact;
 use sealift_runtime::{Module, command, wasi};
 use sealift_targets::{CodeSymbol, Compiled, Options, executable};
 
+use crate::runtimes::{self, Part};
 use crate::{Error, precompiled, text};
-
-/// The runtime's binary, which the build script makes.
-const LAUNCHER: &[u8] = include_bytes!(env!("SEALIFT_LAUNCHER"));
 
 /// A compiled module.
 #[derive(Debug)]
@@ -114,9 +112,11 @@ impl Compilation {
     }
 
     /// The bytes of a standalone executable that runs the module as a WASI command. It gets the
-    /// folders and variables of `config`, and the arguments with which it is started.
+    /// folders and variables of `config`, and the arguments with which it is started. One for
+    /// another target needs that target's [runtime](runtimes::add).
     pub fn executable(&self, config: &wasi::Config) -> Result<Vec<u8>, Error> {
         command::check(&self.artifact.info).map_err(Error::NotACommand)?;
-        Ok(executable::write(LAUNCHER, &self.artifact, &self.symbols, config)?)
+        let launcher = runtimes::get(self.artifact.info.target, Part::Launcher)?;
+        Ok(executable::write(&launcher, &self.artifact, &self.symbols, config)?)
     }
 }

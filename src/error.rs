@@ -54,6 +54,9 @@ pub enum Error {
     /// The module is not a WASI command, and so cannot become an executable.
     #[error(transparent)]
     NotACommand(sealift_runtime::Error),
+    /// The runtime for the target is not available.
+    #[error(transparent)]
+    Runtime(#[from] crate::runtimes::Error),
     /// The executable could not be put together.
     #[error(transparent)]
     Executable(#[from] ExecutableError),

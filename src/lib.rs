@@ -19,6 +19,7 @@ pub mod hints;
 pub mod precompiled;
 pub mod profile;
 pub mod report;
+pub mod runtimes;
 pub mod text;
 pub mod wast;
 

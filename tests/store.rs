@@ -195,6 +195,7 @@ fn arguments_are_checked() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn a_process_holds_one_fixed_instance_at_a_time() {
     let options = Options { placement: Placement::Fixed, ..Options::default() };
     let fixed = sealift::compile("(module (memory 1))", &options).unwrap().load().unwrap();

@@ -56,7 +56,11 @@ impl Compile {
                 .into());
         }
         match self.emit {
-            Emit::Exe => output.write(&self.compile()?.executable(&config)?, EXECUTABLE_MODE)?,
+            Emit::Exe => {
+                // Compiling may take long, so find out first.
+                sealift::runtimes::check(self.target)?;
+                output.write(&self.compile()?.executable(&config)?, EXECUTABLE_MODE)?;
+            }
             Emit::Obj => self.write_object(&output)?,
             Emit::Module => output.write(&self.compile()?.precompiled(), DATA_MODE)?,
         }

@@ -13,6 +13,7 @@ mod precompiled;
 mod profile;
 mod progress;
 mod run;
+mod target;
 mod values;
 mod wast;
 
@@ -34,6 +35,8 @@ pub enum Command {
     #[command(subcommand)]
     Hints(hints::Hints),
     Completions(completions::Completions),
+    #[command(subcommand)]
+    Target(target::Target),
 }
 
 impl Command {
@@ -45,6 +48,7 @@ impl Command {
             Self::Bench(command) => command.execute(),
             Self::Completions(command) => command.execute(),
             Self::Explain(command) => command.execute(),
+            Self::Target(command) => command.execute(),
             Self::Wast(command) => command.execute(),
             Self::Hints(command) => command.execute(),
         }

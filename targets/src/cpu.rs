@@ -154,10 +154,10 @@ impl Cpu {
         Ok(features_of(&levels[..=last]).collect())
     }
 
-    /// The names that suit `target`, as a list for a message.
-    pub(crate) fn names_for(target: Target) -> String {
+    /// The names of the CPUs that `target` has.
+    pub fn names_for(target: Target) -> Vec<&'static str> {
         let suits = |&(cpu, _): &(Self, _)| cpu.features(target).is_ok();
-        Vec::from_iter(NAMES.into_iter().filter(suits).map(|(_, name)| name)).join(", ")
+        NAMES.into_iter().filter(suits).map(|(_, name)| name).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::Cpu;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CompileError {
     /// The CPU belongs to another target.
-    #[error("{target} has no CPU named \"{cpu}\"; choose from {}", Cpu::names_for(*target))]
+    #[error("{target} has no CPU named \"{cpu}\"; choose from {}", Cpu::names_for(*target).join(", "))]
     ForeignCpu {
         /// The CPU.
         cpu: Cpu,
