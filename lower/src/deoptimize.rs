@@ -60,10 +60,11 @@ pub(crate) struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    pub fn expand(mut self, function: u32, body: Body) -> Exits {
+    /// With `may_give_up`, the graph is that of a main body which speculates.
+    pub fn expand(mut self, function: u32, may_give_up: bool) -> Exits {
         let kinds = [Kind::Guard, Kind::FailingGuard, Kind::Deoptimize, Kind::Reenter];
         let nodes: Vec<_> = kinds.into_iter().flat_map(|kind| self.graph.nodes_of(kind)).collect();
-        if body == Body::Main && !nodes.is_empty() {
+        if may_give_up && !nodes.is_empty() {
             self.check_on_entry(function);
             self.graph.credit_like(Graph::START);
         }

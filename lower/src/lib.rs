@@ -56,7 +56,7 @@ pub fn lower_function(
     }
     let expander =
         deoptimize::Expander { graph, environment, failing_guards, exits: Exits::default() };
-    let exits = expander.expand(function, body);
+    let exits = expander.expand(function, body == Body::Main && optimizer.speculates(function));
     // The exits allocate the structs that exist only in their frame states.
     if graph.has(Kind::NewStruct) {
         snippets::expand(graph, environment, false);

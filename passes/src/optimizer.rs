@@ -65,7 +65,7 @@ impl<'a> Optimizer<'a> {
             .map_or_else(|| self.profile.favours_speculation(function), |_| Ok(()))
     }
 
-    /// A bound on what any failing guard in the module stores.
+    /// A bound on what any exit to a generic body stores.
     pub fn most_stored_bytes(&self) -> u32 {
         let is_hinted = self.module.hints.functions().next().is_some();
         let may_have_guards = is_hinted || self.options.failing_guards.is_some();
@@ -92,6 +92,9 @@ impl<'a> Optimizer<'a> {
     /// The points at which the function's [`Body::Reentry`] starts. With none it has no such body.
     pub fn reentry_points(&self, function: u32) -> &[ResumePoint] {
         self.reentry_points[function as usize].get_or_init(|| {
+            if self.may_speculate(function).is_err() {
+                return Vec::new();
+            }
             let mode = Mode::Speculative;
             let graph = self.start(function, mode, self.lift_options(mode), None).graph;
             reentry::points(&graph, self.profile.share(function, 1.0).unwrap_or(0.0))
@@ -174,6 +177,7 @@ impl<'a> Optimizer<'a> {
                 (Mode::Speculative, Some(_)) => Checkpoints::Everywhere,
                 _ => Checkpoints::Nowhere,
             },
+            is_draft: self.options.is_for_drafts,
             ..LiftOptions::PLAIN
         }
     }

@@ -74,7 +74,7 @@ pub(crate) struct Code {
 
 impl Code {
     /// The functions that the code refers to, once per reference.
-    pub fn callees(&self) -> impl DoubleEndedIterator<Item = Unit> {
+    pub fn callees(&self) -> impl Iterator<Item = Unit> {
         self.relocations.iter().filter_map(|relocation| match relocation.target {
             Symbol::Function(index, body) => Some(Unit::Function(index, body)),
             Symbol::ConstantTable(_) => None,

@@ -13,6 +13,9 @@ use crate::{
     CodeSymbol, CompileError, Cpu, Progress, describe, describe_data, link, symbols, worklist,
 };
 
+/// Of a smaller module, the part that runs at its start is optimized within about half a second.
+const MIN_DRAFTED_BYTES: usize = 4 << 20;
+
 /// How to compile a module.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -28,6 +31,9 @@ pub struct Options {
     /// Whether a module that is loaded at once gets each function compiled on its first call, or
     /// ahead of that on spare cores. Code that is written out is always complete.
     pub lazy: bool,
+    /// From this many bytes of code on, a lazy module's functions first get drafts, which are
+    /// quicker to compile, and are optimized on a spare core once they have been called.
+    pub min_drafted_bytes: usize,
     /// Which passes run, and which are dumped.
     pub passes: sealift_passes::Options,
     /// The heap that the module gets when it runs as a command or in a script.
@@ -45,6 +51,7 @@ impl Default for Options {
             target: Target::HOST,
             cpu: Cpu::Auto,
             lazy: false,
+            min_drafted_bytes: MIN_DRAFTED_BYTES,
             passes: Default::default(),
             heap: HeapOptions::default(),
             progress: Progress::default(),

@@ -161,7 +161,7 @@ node_table! {
     Checkpoint [before: State] Fixed, PLAIN, PURE, 0, 0;
     /// Resumes generic code if the condition holds.
     Guard [fails: Condition, before: State] Fixed, SIMPLIFIES, EXITS, 1, 2;
-    /// A guard that fails only when guards are made to, for testing.
+    /// A guard that fails once in so many times, to leave a draft or for testing.
     FailingGuard [before: State] Fixed, PLAIN, EXITS, 0, 0;
     /// Resumes generic code.
     Deoptimize [before: State] Exits, PLAIN, EXITS, 0, 2;

@@ -8,6 +8,7 @@ mod calls;
 mod code;
 mod control;
 mod decode;
+mod draft;
 mod entries;
 mod exceptions;
 mod instrument;
@@ -54,6 +55,8 @@ pub struct LiftOptions<'a> {
     pub tracks_sources: bool,
     /// Where the graph can be given guards.
     pub checkpoints: Checkpoints,
+    /// Whether to leave exception handlers, and an interpreter's later turns, to the generic body.
+    pub is_draft: bool,
     /// If there are any, the graph takes the address of a stored frame as its only parameter, and
     /// resumes at the one of these that the frame names. They are sorted.
     pub entries: &'a [ResumePoint],
@@ -68,20 +71,22 @@ impl LiftOptions<'_> {
         trusts_profile: true,
         tracks_sources: false,
         checkpoints: Checkpoints::Nowhere,
+        is_draft: false,
         entries: &[],
         reentries: &[],
     };
 
     fn has_frame_states(&self) -> bool {
-        self.checkpoints != Checkpoints::Nowhere || !self.entries.is_empty()
+        self.checkpoints != Checkpoints::Nowhere || self.is_draft || !self.entries.is_empty()
     }
 }
 
 /// The graph of a function that `module` defines.
 pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Graph {
+    options.is_draft &= draft::may_exit(module, function);
     let mut code = decode::decode(module, function, options);
     if code.variable_count > FrameLayout::MAX_VALUES {
-        options.checkpoints = Checkpoints::Nowhere;
+        (options.checkpoints, options.is_draft) = (Checkpoints::Nowhere, false);
     }
     let mut flow = code.flow();
     let Solution { mut phis, live } =
@@ -113,8 +118,7 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
     for (index, &(variable, _)) in parameters.iter().enumerate() {
         assembler.set(variable, assembler.graph.parameters()[index]);
     }
-    let (LiftOptions { checkpoints, reentries, .. }, code, flow) = (options, &code, &flow);
-    Lifter { module, function, code, flow, checkpoints, reentries, live: &live, assembler }.build();
+    Lifter { module, function, code: &code, flow: &flow, options, live: &live, assembler }.build();
     graph
 }
 
@@ -133,8 +137,7 @@ struct Lifter<'a> {
     function: u32,
     code: &'a Code,
     flow: &'a Flow,
-    checkpoints: Checkpoints,
-    reentries: &'a [ResumePoint],
+    options: LiftOptions<'a>,
     /// The variables that are live at each decoded block's start, if there are to be frame states.
     live: &'a Groups<Variable>,
     assembler: Assembler<'a>,
@@ -143,17 +146,25 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     fn build(mut self) {
         let code = self.code;
+        let interpreters = self.options.is_draft.then(|| draft::interpreters(code, self.flow));
         while let Some(id) = self.assembler.next_block(|header| code.blocks[header].hint) {
             let block = &code.blocks[id];
+            if block.dispatches && self.options.is_draft {
+                // The payload stays in its buffer, since no Wasm code runs on the way.
+                self.append_resumable(Op::Deoptimize, id);
+                self.assembler.skipped_edges = true;
+                continue;
+            }
             let switches = matches!(&block.exit, Exit::Split(split) if split.cases.is_some());
             if switches || !self.flow.latches(id).is_empty() {
                 self.checkpoint(id);
             }
             self.credit(code.start_of(id));
             let start = ResumePoint { callee: None, block: id.as_u32() };
-            if self.reentries.binary_search(&start).is_ok() {
-                let reenter = self.assembler.graph.append(Op::Reenter, Type::Void, &[]);
-                self.attach_state(reenter, When::Before, id, Variable::MAX);
+            if self.options.reentries.binary_search(&start).is_ok() {
+                self.append_resumable(Op::Reenter, id);
+            } else if interpreters.as_ref().is_some_and(|headers| headers[id]) {
+                self.append_resumable(Op::FailingGuard, id);
             }
             for instruction in &code.instructions[block.instructions.clone()] {
                 match instruction {
@@ -201,7 +212,7 @@ impl Lifter<'_> {
         graph.set_hint(node, hint);
         graph.set_tail_call(node, is_tail_call);
         // The decoder starts a block before and after such nodes, where they need a state.
-        let speculates = self.checkpoints != Checkpoints::Nowhere;
+        let speculates = self.options.checkpoints != Checkpoints::Nowhere;
         if speculates && class.takes_state(When::Before) {
             self.attach_state(node, When::Before, block, Variable::MAX);
         }
@@ -248,7 +259,7 @@ impl Lifter<'_> {
         for (begin, arm) in sides {
             self.assembler.graph.move_after(begin);
             let is_unseen = op == Op::If && arm.hint.is_some_and(Frequency::is_never_seen);
-            if is_resumable && (is_unseen || self.checkpoints == Checkpoints::Everywhere) {
+            if is_resumable && (is_unseen || self.options.checkpoints == Checkpoints::Everywhere) {
                 self.checkpoint(arm.target);
             }
             self.assembler.jump(arm.target);
@@ -258,10 +269,15 @@ impl Lifter<'_> {
 
     fn checkpoint(&mut self, block: BlockId) {
         // The blocks of the entries are no places in the function.
-        if self.checkpoints != Checkpoints::Nowhere && self.live.has(block.as_u32()) {
-            let checkpoint = self.assembler.graph.append(Op::Checkpoint, Type::Void, &[]);
-            self.attach_state(checkpoint, When::Before, block, Variable::MAX);
+        if self.options.checkpoints != Checkpoints::Nowhere && self.live.has(block.as_u32()) {
+            self.append_resumable(Op::Checkpoint, block);
         }
+    }
+
+    /// Appends a node whose only input is the state at the start of `block`.
+    fn append_resumable(&mut self, op: Op, block: BlockId) {
+        let node = self.assembler.graph.append(op, Type::Void, &[]);
+        self.attach_state(node, When::Before, block, Variable::MAX);
     }
 
     /// The hint on an arm's target holds for the arm too if no other edge leads there, or if the

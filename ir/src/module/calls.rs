@@ -8,15 +8,12 @@ use wasmparser::ExternalKind;
 use super::uses::Uses;
 use super::{ConstExpr, Module};
 
-/// Fills in each function's `call_sites`, `escapes`, `is_referenced`, `reachable` and `recursive`.
+/// Fills in what each function's code and the calls among them tell.
 pub(super) fn analyze(module: &mut Module, uses: &[Uses]) {
-    let graph = call_graph(module, uses);
+    note_bodies(module, uses);
+    let graph = call_graph(module);
     let roots = escaping_functions(module);
     let functions = &mut module.functions;
-
-    for &callee in uses.iter().flat_map(|body| &body.callees) {
-        functions[callee as usize].call_sites += 1;
-    }
 
     for &function in uses.iter().flat_map(|body| &body.referenced_functions) {
         functions[function as usize].is_referenced = true;
@@ -41,18 +38,25 @@ pub(super) fn analyze(module: &mut Module, uses: &[Uses]) {
     }
 }
 
+fn note_bodies(module: &mut Module, uses: &[Uses]) {
+    let mut last_caller = vec![None; module.functions.len()];
+    for (caller, body) in (module.imported_functions..).zip(uses) {
+        let is_new = |&callee: &u32| last_caller[callee as usize].replace(caller) != Some(caller);
+        let function = &mut module.functions[caller as usize];
+        function.callees = body.callees.iter().copied().filter(is_new).collect();
+        function.widest_switch = body.widest_switch;
+    }
+}
+
 /// A node per function, under the function's own index, and an edge per caller and callee.
-fn call_graph(module: &Module, uses: &[Uses]) -> DiGraph<(), ()> {
+fn call_graph(module: &Module) -> DiGraph<(), ()> {
     let mut graph = DiGraph::new();
     for _ in &module.functions {
         graph.add_node(());
     }
-    let mut last_caller = vec![None; module.functions.len()];
-    for (caller, body) in (module.imported_functions..).zip(uses) {
-        for &callee in &body.callees {
-            if last_caller[callee as usize].replace(caller) != Some(caller) {
-                graph.add_edge(NodeIndex::from(caller), NodeIndex::from(callee), ());
-            }
+    for (caller, function) in (0..).zip(&module.functions) {
+        for &callee in &function.callees {
+            graph.add_edge(NodeIndex::from(caller), NodeIndex::from(callee), ());
         }
     }
     graph

@@ -35,8 +35,10 @@ pub struct Function {
     pub type_index: u32,
     /// Where its local declarations and code lie in the module; `None` if it is imported.
     pub body: Option<Range<usize>>,
-    /// The number of direct calls to it in the module.
-    pub call_sites: u32,
+    /// The functions that it calls directly, in the order in which it first names them.
+    pub callees: Box<[u32]>,
+    /// The most cases that one of its `br_table`s has.
+    pub widest_switch: u32,
     /// Whether anything but a direct call can reach it: it is exported, is the start function, or
     /// a reference to it can be made.
     pub escapes: bool,

@@ -70,8 +70,8 @@ fn analyzes_calls() {
             (func) (global funcref (ref.func 6))
             (func) (start 7))"#,
     );
-    let call_sites: Vec<_> = module.functions.iter().map(|function| function.call_sites).collect();
-    assert_eq!(call_sites, [0, 3, 1, 1, 1, 0, 0, 0]);
+    let callees: Vec<_> = module.functions.iter().map(|function| &*function.callees).collect();
+    assert_eq!(callees[..5], [&[1][..], &[2], &[1], &[3, 4], &[]]);
     assert_eq!(functions_where(&module, |f| module.functions[f as usize].escapes), [0, 5, 6, 7]);
     assert_eq!(functions_where(&module, |f| !module.is_reachable(f)), [3, 4]);
     assert_eq!(functions_where(&module, |f| module.is_recursive(f)), [1, 2, 3]);

@@ -59,8 +59,9 @@ impl Emitter<'_> {
         let offset = i32::from(builtin) * POINTER.bytes() as i32;
         let code = self.builder.ins().load(POINTER, flags, table, offset);
         let arguments = self.stored_values(self.graph.inputs(node));
-        let signature = self.environment.builtin_signature(arguments.len());
-        let signature = self.builder.import_signature(signature);
+        let count = arguments.len();
+        let import = || self.builder.import_signature(self.environment.builtin_signature(count));
+        let signature = *self.builtin_signatures.entry(count).or_insert_with(import);
         let call = self.builder.ins().call_indirect(signature, code, &arguments);
         self.builder.inst_results(call)[0]
     }

@@ -6,7 +6,7 @@
 use cranelift_codegen::ir::{
     self, Block, BlockArg, ExceptionTableData, ExceptionTableItem, Inst, InstBuilder, Value, types,
 };
-use sealift_ir::{NodeId, Type};
+use sealift_ir::{BlockId, NodeId, Type};
 
 use super::{Emitter, clif_type};
 use crate::POINTER;
@@ -20,12 +20,22 @@ impl Emitter<'_> {
         call: impl FnOnce(&mut Self, ir::ExceptionTable) -> Inst,
     ) {
         let graph = self.graph;
-        let (&thrown, results) = graph.pinned(node).split_last().expect("the call catches");
-        let threw =
-            self.block_after(self.builder.current_block().expect("the call is in a block"), &[]);
-        let returned = self.block_after(threw, results);
-        let tag = self.builder.append_block_param(threw, POINTER);
-        self.builder.set_cold_block(threw);
+        let (_, results) = graph.pinned(node).split_last().expect("the call catches");
+        let test = graph.next(node).filter(|&test| self.uses.follows_its_call(test));
+        let [threw, returned] = match test {
+            Some(test) => [0, 1].map(|side| {
+                let id = self.cfg.successors(self.cfg.block_of(test))[side];
+                self.outcomes.insert(id, (node, side == 0));
+                self.block(id)
+            }),
+            None => {
+                let threw = self.block_after(self.builder.current_block().expect("it is in one"));
+                self.builder.set_cold_block(threw);
+                [threw, self.block_after(threw)]
+            }
+        };
+        self.builder.append_block_param(threw, POINTER);
+        self.append_params(returned, results);
 
         let dfg = &mut self.builder.func.dfg;
         let values: Vec<_> = (0..results.len() as u32).map(BlockArg::TryCallRet).collect();
@@ -35,53 +45,58 @@ impl Emitter<'_> {
             ExceptionTableData::new(signature, dfg.block_call(returned, &values), [handler]);
         let table = dfg.exception_tables.push(table);
         call(self, table);
-
-        self.builder.switch_to_block(threw);
-        let tag = self.builder.ins().ireduce(types::I32, tag);
-        match graph.next(node).filter(|&test| self.uses.follows_its_call(test)) {
-            Some(test) => {
-                self.define(thrown, tag);
-                self.jump_to_side(test, 0);
-                self.continue_in(returned, results);
-            }
-            None => self.join_outcomes(node, tag, returned),
+        if test.is_none() {
+            self.join_outcomes(node, threw, returned);
         }
     }
 
-    /// Jumps to one of the successors of `split`, without testing anything.
-    pub(super) fn jump_to_side(&mut self, split: NodeId, index: usize) {
-        let side = self.block(self.cfg.successors(self.cfg.block_of(split))[index]);
-        self.builder.ins().jump(side, &[]);
+    /// If a call's exception table leads straight to the current block, defines what it passes.
+    pub(super) fn receive_outcome(&mut self, id: BlockId) {
+        let Some((call, threw)) = self.outcomes.remove(&id) else { return };
+        let (&thrown, results) = self.graph.pinned(call).split_last().expect("the call catches");
+        if threw {
+            let tag = self.thrown_tag(self.block(id));
+            self.define(thrown, tag);
+        } else {
+            self.define_params(self.block(id), results);
+        }
     }
 
-    /// Joins the current block, in which the call threw `tag`, and that in which it `returned`.
-    fn join_outcomes(&mut self, node: NodeId, tag: Value, returned: Block) {
+    fn thrown_tag(&mut self, threw: Block) -> Value {
+        let tag = self.builder.block_params(threw)[0];
+        self.builder.ins().ireduce(types::I32, tag)
+    }
+
+    /// Joins the blocks in which a call `threw` and `returned`.
+    fn join_outcomes(&mut self, node: NodeId, threw: Block, returned: Block) {
         let (graph, values) = (self.graph, self.graph.pinned(node));
-        let (joined, results) = (self.block_after(returned, values), &values[..values.len() - 1]);
+        let (joined, results) = (self.block_after(returned), &values[..values.len() - 1]);
+        self.append_params(joined, values);
+
+        self.builder.switch_to_block(threw);
+        let tag = self.thrown_tag(threw);
         let zeros: Vec<_> = results.iter().map(|&result| self.zero(graph.ty(result))).collect();
         self.jump_with(joined, zeros, tag);
 
         self.builder.switch_to_block(returned);
         let (results, nothing) = (self.builder.block_params(returned).into(), self.zero(Type::I32));
         self.jump_with(joined, results, nothing);
-        self.continue_in(joined, values);
+
+        self.builder.switch_to_block(joined);
+        self.builder.ensure_inserted_block();
+        self.define_params(joined, values);
     }
 
-    /// A block that takes `values`, laid out right after `previous`.
-    fn block_after(&mut self, previous: Block, values: &[NodeId]) -> Block {
+    /// A block that is laid out right after `previous`.
+    fn block_after(&mut self, previous: Block) -> Block {
         let block = self.builder.create_block();
         self.builder.insert_block_after(block, previous);
-        for &value in values {
-            self.builder.append_block_param(block, clif_type(self.graph.ty(value)));
-        }
         block
     }
 
-    fn continue_in(&mut self, block: Block, values: &[NodeId]) {
-        self.builder.switch_to_block(block);
-        self.builder.ensure_inserted_block();
-        for (index, &value) in values.iter().enumerate() {
-            self.define(value, self.builder.block_params(block)[index]);
+    fn append_params(&mut self, block: Block, values: &[NodeId]) {
+        for &value in values {
+            self.builder.append_block_param(block, clif_type(self.graph.ty(value)));
         }
     }
 

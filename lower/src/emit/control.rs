@@ -34,20 +34,25 @@ impl Emitter<'_> {
         let block = self.block(id);
         self.builder.switch_to_block(block);
         self.builder.ensure_inserted_block();
-        let values = self.graph.pinned(self.cfg.first(id));
-        // The context pointer, if it is passed, comes before the function's own parameters.
-        let skipped = self.builder.block_params(block).len() - values.len();
-        for (index, &value) in values.iter().enumerate() {
-            self.define(value, self.builder.block_params(block)[skipped + index]);
-        }
+        self.define_params(block, self.graph.pinned(self.cfg.first(id)));
+        self.receive_outcome(id);
         if id == BlockId::ENTRY {
             self.load_memory_bases();
         }
     }
 
+    /// Makes `values` stand for the last parameters of `block`. The context pointer, if it is
+    /// passed, comes before a function's own.
+    pub(super) fn define_params(&mut self, block: Block, values: &[NodeId]) {
+        let skipped = self.builder.block_params(block).len() - values.len();
+        for (index, &value) in values.iter().enumerate() {
+            self.define(value, self.builder.block_params(block)[skipped + index]);
+        }
+    }
+
     pub(super) fn end_block(&mut self, node: NodeId, id: BlockId) {
         match self.graph.op(node) {
-            Op::If if self.uses.follows_its_call(node) => self.jump_to_side(node, 1),
+            Op::If if self.uses.follows_its_call(node) => {}
             Op::If => self.branch(node, id),
             Op::Switch(table) => self.switch(node, id, table),
             Op::Trap(cause) => _ = self.builder.ins().trap(trap_code(cause)),

@@ -49,6 +49,10 @@ struct Emitter<'a> {
     /// By memory and address.
     recent: FxHashMap<(u32, NodeId), address::Recent>,
     functions: FxHashMap<(u32, Body), ir::FuncRef>,
+    /// By their number of arguments.
+    builtin_signatures: FxHashMap<usize, ir::SigRef>,
+    /// The blocks that a call enters directly, each with that call and whether it threw.
+    outcomes: FxHashMap<BlockId, (NodeId, bool)>,
     has_roots: bool,
     halves: wide::Halves<'a>,
 }
@@ -76,6 +80,8 @@ pub(crate) fn emit(
         memory_bases: FxHashMap::default(),
         recent: FxHashMap::default(),
         functions: FxHashMap::default(),
+        builtin_signatures: FxHashMap::default(),
+        outcomes: FxHashMap::default(),
         has_roots: false,
         halves: FxHashMap::default(),
     };

@@ -1,7 +1,8 @@
 //! Links units one at a time into code that is already running.
 //!
 //! A call to a unit that has no code yet goes to a stub. When the first call comes through that
-//! stub, its slot is switched and its callers are patched to go to the code directly.
+//! stub, its slot is switched and its callers are patched to go to the code directly. Code that may
+//! be replaced, which is a draft or a generic body, is only ever reached through slots.
 
 use std::ops::Range;
 
@@ -22,10 +23,16 @@ pub(super) struct Linker {
     /// Whether a thread that has come through a stub is the only one that can be running the code.
     has_one_caller: bool,
     tables: FxHashMap<u32, u32>,
-    starts: FxHashMap<Unit, u32>,
+    entries: FxHashMap<Unit, Entry>,
     /// A unit gets another stub when its last one is beyond a new caller's reach.
     stubs_of: FxHashMap<Unit, Vec<u32>>,
     stubs: FxHashMap<u32, Stub>,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u32,
+    is_lasting: bool,
 }
 
 struct Stub {
@@ -60,7 +67,7 @@ impl Linker {
             end: CodeSpace::START,
             has_one_caller: placement == Placement::Fixed,
             tables: FxHashMap::default(),
-            starts: FxHashMap::default(),
+            entries: FxHashMap::default(),
             stubs_of: FxHashMap::default(),
             stubs: FxHashMap::default(),
         };
@@ -84,15 +91,20 @@ impl Linker {
     }
 
     pub fn has_code(&self, unit: Unit) -> bool {
-        self.starts.contains_key(&unit)
+        self.entries.contains_key(&unit)
     }
 
-    /// Adds a unit's code, to which nothing leads yet, and gives its extent.
+    pub fn has_lasting_code(&self, unit: Unit) -> bool {
+        self.entries.get(&unit).is_some_and(|entry| entry.is_lasting)
+    }
+
+    /// Adds code for the next call of a unit, and gives its extent.
     pub fn add(
         &mut self,
         space: &CodeSpace,
         unit: Unit,
         mut code: Code,
+        is_lasting: bool,
     ) -> Result<Range<u32>, CompileError> {
         let (first, alignment) = (self.end, link::alignment(&code));
         let stub_bytes = (code.relocations.len() + 1) * CodeSpace::STUB_BYTES as usize;
@@ -122,7 +134,8 @@ impl Linker {
             map.source_map.functions[index as usize].code = start..self.end;
         }
         code.describe_in(&mut map, start);
-        self.starts.insert(unit, start);
+        self.forget(space, unit);
+        self.entries.insert(unit, Entry { start, is_lasting });
         Ok(start..self.end)
     }
 
@@ -130,10 +143,11 @@ impl Linker {
     /// The current thread must have come through that stub.
     pub fn connect(&mut self, space: &CodeSpace, stub: u32) -> Result<Option<u32>, CompileError> {
         let Stub { unit, references } = self.stubs.get_mut(&stub).expect("it is a stub");
-        let Some(&start) = self.starts.get(unit) else { return Ok(None) };
+        let Some(&Entry { start, is_lasting }) = self.entries.get(unit) else { return Ok(None) };
         // SAFETY: `add` has published the code.
         unsafe { space.switch_stub(stub, Some(start)) };
-        for reference @ Reference { offset, kind, .. } in std::mem::take(references) {
+        let references = if is_lasting { std::mem::take(references) } else { Vec::new() };
+        for reference @ Reference { offset, kind, .. } in references {
             if offset.abs_diff(start) > relocate::reach(kind) {
                 continue;
             } else if CodeSpace::is_patchable(offset) {
@@ -148,10 +162,9 @@ impl Linker {
         Ok(Some(start))
     }
 
-    /// Makes the next call of a generic body compile it anew. Frames in its old code run on.
-    pub fn forget_generic(&mut self, space: &CodeSpace, function: u32) {
-        let unit = Unit::Function(function, Body::Generic);
-        self.starts.remove(&unit);
+    /// Leads the next call of a unit to the resolver again. Frames in its old code run on.
+    pub fn forget(&mut self, space: &CodeSpace, unit: Unit) {
+        self.entries.remove(&unit);
         for &stub in self.stubs_of.get(&unit).into_iter().flatten() {
             // SAFETY: it is a stub.
             unsafe { space.switch_stub(stub, None) };
@@ -165,8 +178,8 @@ impl Linker {
         unit: Unit,
         nearest: u32,
     ) -> Result<u32, CompileError> {
-        match self.starts.get(&unit) {
-            Some(&start) if start >= nearest && !unit.is_generic() => Ok(start),
+        match self.entries.get(&unit) {
+            Some(&Entry { start, is_lasting: true }) if start >= nearest => Ok(start),
             _ => self.stub_from(space, unit, nearest),
         }
     }
@@ -189,10 +202,9 @@ impl Linker {
         Ok(stub)
     }
 
-    /// The bytes of a new reference to `target`. If that is a stub, they will be patched, unless it
-    /// stands for a generic body, which may be replaced.
+    /// The bytes of a new reference to `target`. If that is a stub, they may be patched later.
     fn refer(&mut self, reference: Reference, target: u32) -> u32 {
-        if let Some(stub) = self.stubs.get_mut(&target).filter(|stub| !stub.unit.is_generic()) {
+        if let Some(stub) = self.stubs.get_mut(&target) {
             stub.references.push(reference);
         }
         reference.to(target)

@@ -1,93 +1,69 @@
 //! Compiles each function when it is first called, and the others meanwhile on spare cores.
 
-mod forecast;
+mod agenda;
 mod linker;
+mod tier;
+mod tools;
+mod trail;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
-use cranelift_codegen::isa::OwnedTargetIsa;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sealift_ir::{Body, Module, ResumePoint};
-use sealift_lower::Environment;
-use sealift_passes::Optimizer;
 use sealift_runtime::HostError;
 use sealift_runtime::artifact::CodeMap;
 use sealift_runtime::lazy::{CodeSpace, LazyArtifact, Resolver};
 
-use self::forecast::{Forecast, Need};
+use self::agenda::{Agenda, Need};
 use self::linker::Linker;
+use self::tier::Tier;
+use self::tools::Tools;
 use crate::backend::Backends;
 use crate::codegen::{Generator, Unit};
 use crate::{CompileError, Options, describe, describe_data, link, worklist};
 
 /// Prepares a module for lazy compilation, which starts on all but one thread of rayon's pool.
 pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact, CompileError> {
-    let isa = options.cpu.isa(options.target)?;
-    let source = Source { module, options: options.clone(), isa };
-    let tools = OwnedTools::new(source, |Source { module, options, isa }| Tools {
-        environment: options.environment(module, &**isa),
-        optimizer: Optimizer::new(module, &options.passes),
-    });
-    let Generator { isa, environment, optimizer } = tools.generator();
-    let module = environment.module;
+    let tools = Tools::for_module(module, options)?;
+    let Generator { isa, environment, .. } = tools.generator(Tier::Final);
+    let module = tools.module();
 
     let space = CodeSpace::new(link::function_symbols(module, |_| 0..0));
     let (space, roots) = (space.map_err(CompileError::code_memory)?, worklist::roots(module));
     let linker = Linker::new(&space, module, environment.placement, &roots)?;
-    let (start, frames) = (|unit| linker.stub_of(unit), optimizer.most_stored_bytes());
+    let (start, frames) = (|unit| linker.stub_of(unit), tools.most_stored_bytes());
     let info = describe::module_info(environment, isa, options, start, &CodeMap::default(), frames);
     let data = describe_data::data(module);
 
+    let spare_threads = rayon::current_num_threads() - 1;
+    let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
+    let code_bytes: usize = bodies.map(|body| body.len()).sum();
     let state = Mutex::new(State {
         linker,
-        forecast: Forecast::new(module, &roots),
+        agenda: Agenda::new(module, &roots),
         in_progress: FxHashSet::default(),
         resume_points: FxHashMap::default(),
         backends: Backends::default(),
-        spare_threads: rayon::current_num_threads() - 1,
+        spare_threads,
     });
     let compiler = Arc::new_cyclic(|this| Compiler {
         this: this.clone(),
+        makes_drafts: spare_threads > 0 && code_bytes >= options.min_drafted_bytes,
         tools,
         space,
         state,
         finished: Condvar::new(),
     });
-    compiler.use_spare_threads(&mut compiler.state());
+    compiler.use_spare_thread(&mut compiler.state());
     Ok(LazyArtifact { info, data, resolver: compiler })
-}
-
-struct Source {
-    module: Module,
-    options: Options,
-    isa: OwnedTargetIsa,
-}
-
-struct Tools<'a> {
-    environment: Environment<'a>,
-    optimizer: Optimizer<'a>,
-}
-
-self_cell::self_cell!(
-    struct OwnedTools {
-        owner: Source,
-        #[covariant]
-        dependent: Tools,
-    }
-);
-
-impl OwnedTools {
-    fn generator(&self) -> Generator<'_> {
-        let Tools { environment, optimizer } = self.borrow_dependent();
-        Generator { isa: &*self.borrow_owner().isa, environment, optimizer }
-    }
 }
 
 struct Compiler {
     /// Tasks hold only this between units, so they end with the module.
     this: Weak<Self>,
-    tools: OwnedTools,
+    makes_drafts: bool,
+    tools: Tools,
     space: CodeSpace,
     state: Mutex<State>,
     /// Signalled when a unit is no longer in progress.
@@ -96,7 +72,7 @@ struct Compiler {
 
 struct State {
     linker: Linker,
-    forecast: Forecast,
+    agenda: Agenda,
     in_progress: FxHashSet<Unit>,
     /// The points at which the code so far resumes each function's generic body.
     resume_points: FxHashMap<u32, BTreeSet<ResumePoint>>,
@@ -107,6 +83,26 @@ struct State {
 type Locked<'a> = MutexGuard<'a, State>;
 
 impl State {
+    /// Something to do while another thread compiles `awaited`, which should take less time.
+    fn side_task(&self, module: &Module, awaited: Unit) -> Option<Unit> {
+        self.agenda.upcoming(module).find(|unit| {
+            unit.body_size(module) <= awaited.body_size(module)
+                && !self.linker.has_code(*unit)
+                && !self.in_progress.contains(unit)
+        })
+    }
+
+    fn next_task(&mut self, module: &Module) -> Option<(Unit, Need)> {
+        let Self { agenda, linker, in_progress, .. } = self;
+        std::iter::from_fn(|| agenda.next(module)).find(|&(unit, need)| {
+            let is_done = match need.is_urgent() || unit.is_generic() {
+                true => linker.has_code(unit),
+                false => linker.has_lasting_code(unit),
+            };
+            !is_done && !in_progress.contains(&unit)
+        })
+    }
+
     fn entries(&self, unit: Unit) -> Vec<ResumePoint> {
         match unit {
             Unit::Function(index, Body::Generic) => {
@@ -124,23 +120,39 @@ unsafe impl Resolver for Compiler {
     }
 
     fn resolve(&self, stub: u32) -> Result<u32, HostError> {
-        let mut state = self.state();
+        let (module, mut state) = (self.tools.module(), self.state());
         let unit = state.linker.unit_behind(stub);
-        loop {
+        state.agenda.note_call(module, unit);
+        self.use_spare_thread(&mut state);
+        let start = loop {
             if let Some(start) = state.linker.connect(&self.space, stub)? {
-                return Ok(start);
+                break start;
             }
-            state = match state.in_progress.contains(&unit) {
-                true => self.finished.wait(state).expect("nothing panics while it holds the lock"),
-                false => self.compile(state, unit, Need::Now)?,
+            state = if !state.in_progress.contains(&unit) {
+                self.compile(state, unit, Need::Soon)?
+            } else if let Some(other) = state.side_task(module, unit) {
+                self.compile(state, other, Need::Soon)
+                    .unwrap_or_else(|_| self.wait(self.state(), unit))
+            } else {
+                self.wait(state, unit)
             };
+        };
+        if !state.linker.has_lasting_code(unit) && !unit.is_generic() {
+            state.agenda.note_draft(module, unit);
+            self.use_spare_thread(&mut state);
         }
+        Ok(start)
     }
 }
 
 impl Compiler {
     fn state(&self) -> Locked<'_> {
         self.state.lock().expect("nothing panics while it holds the lock")
+    }
+
+    fn wait<'a>(&self, state: Locked<'a>, unit: Unit) -> Locked<'a> {
+        let state = self.finished.wait_while(state, |state| state.in_progress.contains(&unit));
+        state.expect("nothing panics while it holds the lock")
     }
 
     /// Compiles a unit without the lock, and adds it unless it has become outdated meanwhile.
@@ -150,7 +162,10 @@ impl Compiler {
         unit: Unit,
         need: Need,
     ) -> Result<Locked<'a>, CompileError> {
-        let generator = self.tools.generator();
+        let module = self.tools.module();
+        let wants_draft = self.makes_drafts && need.is_urgent();
+        let tier = if wants_draft { Tier::first(module, unit) } else { Tier::Final };
+        let generator = self.tools.generator(tier);
         let (mut backend, points) = (state.backends.take(), state.entries(unit));
         state.in_progress.insert(unit);
         drop(state);
@@ -158,7 +173,7 @@ impl Compiler {
         let code = generator.generate(unit, &points, &mut backend);
 
         let mut state = self.state();
-        state.backends.give_back(backend, unit.body_size(generator.environment.module));
+        state.backends.give_back(backend, unit.body_size(module));
         state.in_progress.remove(&unit);
         self.finished.notify_all();
         let code = code?;
@@ -166,35 +181,37 @@ impl Compiler {
             assert!(code.exits.frame_bytes <= generator.optimizer.most_stored_bytes());
             for &(function, point) in &code.exits.resume_points {
                 if state.resume_points.entry(function).or_default().insert(point) {
-                    state.linker.forget_generic(&self.space, function);
+                    state.linker.forget(&self.space, Unit::Function(function, Body::Generic));
                 }
             }
-            state.forecast.follow(need, code.callees());
-            state.linker.add(&self.space, unit, code)?;
-            self.use_spare_threads(&mut state);
+            if tier == Tier::Final {
+                state.agenda.note_references(code.callees());
+                self.use_spare_thread(&mut state);
+            }
+            state.linker.add(&self.space, unit, code, tier == Tier::Final && !unit.is_generic())?;
         }
         Ok(state)
     }
 
     /// Each task compiles one unit, so that the pool stays fair to its other work.
-    fn use_spare_threads(&self, state: &mut State) {
-        if !state.forecast.is_empty() {
-            for _ in 0..std::mem::take(&mut state.spare_threads) {
-                let this = self.this.clone();
-                rayon::spawn(move || this.upgrade().iter().for_each(|it| it.compile_ahead()));
-            }
+    fn use_spare_thread(&self, state: &mut State) {
+        if let Some(others) = state.spare_threads.checked_sub(1) {
+            state.spare_threads = others;
+            let this = self.this.clone();
+            rayon::spawn(move || this.upgrade().iter().for_each(|it| it.compile_ahead()));
         }
     }
 
     fn compile_ahead(&self) {
         let mut state = self.state();
-        let State { forecast, linker, in_progress, .. } = &mut *state;
-        let is_due = |(unit, _): &_| !linker.has_code(*unit) && !in_progress.contains(unit);
-        if let Some((unit, need)) = std::iter::from_fn(|| forecast.next()).find(is_due) {
-            // An error is for whoever calls the unit, and will come again then.
-            state = self.compile(state, unit, need).unwrap_or_else(|_| self.state());
-        }
+        let Some((unit, need)) = state.next_task(self.tools.module()) else {
+            state.spare_threads += 1;
+            return;
+        };
+        self.use_spare_thread(&mut state);
+        // An error is for whoever calls the unit, and will come again then.
+        state = self.compile(state, unit, need).unwrap_or_else(|_| self.state());
         state.spare_threads += 1;
-        self.use_spare_threads(&mut state);
+        self.use_spare_thread(&mut state);
     }
 }
