@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use sealift_targets::perf_map;
+
 use crate::compile::with_checked_profile;
 use crate::{Compilation, Error, Module, Options, Warning};
 
@@ -22,7 +24,12 @@ pub fn load(module: sealift_ir::Module, options: &Options) -> Result<Loaded, Err
         let mut compilation = Compilation::new(&module, options)?;
         let warnings = std::mem::take(&mut compilation.warnings);
         let dumps = std::mem::take(&mut compilation.dumps);
-        return Ok(Loaded { module: compilation.load().map_err(Error::Load)?, warnings, dumps });
+        let symbols = std::mem::take(&mut compilation.symbols);
+        let module = compilation.load().map_err(Error::Load)?;
+        if options.perf_map {
+            perf_map::append(module.code_address(0).addr(), &symbols)?;
+        }
+        return Ok(Loaded { module, warnings, dumps });
     }
     let module = with_checked_profile(Cow::Owned(module), options).into_owned();
     let warnings = module.warnings.clone();

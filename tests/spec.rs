@@ -4,6 +4,8 @@
 
 #[path = "differential/hints.rs"]
 mod hints;
+#[path = "differential/laziness.rs"]
+mod laziness;
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -57,6 +59,21 @@ fn they_pass_with_a_collection_at_every_allocation_and_failing_guards() {
     options.heap.collects_always = true;
     options.passes.failing_guards = NonZeroU32::new(3);
     run_all(&options, |binary| binary);
+}
+
+#[test]
+fn they_pass_when_compiled_lazily_with_failing_guards() {
+    let mut options = Options { lazy: true, ..Options::default() };
+    options.passes.failing_guards = NonZeroU32::new(3);
+    assert!(run_all(&options, |binary| binary) > 1000, "too few guards failed");
+}
+
+#[test]
+fn they_pass_in_drafts() {
+    let mut options = laziness::drafting();
+    options.heap.collects_always = true;
+    let exits = laziness::without_compiling_ahead(|| run_all(&options, |binary| binary));
+    assert!(exits > 0, "no handler ran in a generic body");
 }
 
 fn with_random_hints(binary: Vec<u8>) -> Vec<u8> {

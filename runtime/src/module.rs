@@ -117,7 +117,8 @@ impl Module {
         &self.0.data[range.start as usize..range.end as usize]
     }
 
-    pub(crate) fn code_address(&self, offset: u32) -> *const u8 {
+    /// The address of the code at `offset`.
+    pub fn code_address(&self, offset: u32) -> *const u8 {
         self.0.code.bytes().cast::<u8>().wrapping_add(offset as usize)
     }
 

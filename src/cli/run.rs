@@ -32,6 +32,9 @@ pub struct Run {
     /// Compile every function before the guest starts, instead of each on its first call
     #[arg(long)]
     eager: bool,
+    /// List the compiled functions in /tmp/perf-PID.map, so that `perf report` can name them
+    #[arg(long, conflicts_with = "allow_precompiled")]
+    perf_map: bool,
     #[command(flatten)]
     grants: Grants,
     #[command(flatten)]
@@ -61,7 +64,8 @@ impl Run {
         &self,
         load: impl FnOnce(&Options) -> std::result::Result<Loaded, sealift::Error>,
     ) -> Result<Module> {
-        let loaded = load(&Options { lazy: !self.eager, ..self.compiler.options()? })?;
+        let (lazy, perf_map) = (!self.eager, self.perf_map);
+        let loaded = load(&Options { lazy, perf_map, ..self.compiler.options()? })?;
         self.compiler.report(&loaded.warnings, &loaded.dumps)?;
         Ok(loaded.module)
     }

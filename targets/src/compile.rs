@@ -34,6 +34,8 @@ pub struct Options {
     /// From this many bytes of code on, a lazy module's functions first get drafts, which are
     /// quicker to compile, and are optimized on a spare core once they have been called.
     pub min_drafted_bytes: usize,
+    /// Whether the code of a module that is loaded at once is listed in `/tmp/perf-PID.map`, from which perf names it.
+    pub perf_map: bool,
     /// Which passes run, and which are dumped.
     pub passes: sealift_passes::Options,
     /// The heap that the module gets when it runs as a command or in a script.
@@ -52,6 +54,7 @@ impl Default for Options {
             cpu: Cpu::Auto,
             lazy: false,
             min_drafted_bytes: MIN_DRAFTED_BYTES,
+            perf_map: false,
             passes: Default::default(),
             heap: HeapOptions::default(),
             progress: Progress::default(),

@@ -35,6 +35,14 @@ pub enum CompileError {
     /// The system refused memory for code that is compiled lazily.
     #[error("cannot get memory for code: {0}")]
     CodeMemory(String),
+    /// The names of the code could not be written for perf.
+    #[error("cannot write {path}: {reason}")]
+    PerfMap {
+        /// The map's file.
+        path: String,
+        /// The operating system's reason.
+        reason: String,
+    },
 }
 
 impl CompileError {

@@ -12,6 +12,7 @@ pub mod executable;
 mod lazy;
 mod link;
 pub mod object;
+pub mod perf_map;
 mod progress;
 mod relocate;
 mod sections;

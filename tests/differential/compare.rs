@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use fastrand::Rng;
 use sealift::profile::{self, Profile, Profiler};
-use sealift::{Compilation, Options, Placement};
+use sealift::{Loaded, Module, Options, Placement};
 use wasmparser::types::EntityType;
 use wasmparser::{ValType, Validator, WasmFeatures};
 
@@ -99,19 +99,20 @@ fn same<T: Debug + PartialEq>(what: impl ToString, found: T, expected: T) -> Res
 
 /// Calls every export several times, and describes the first difference between the engines.
 pub fn run(case: Case<'_>, options: &Options, rng: Rng) -> Result<Tally, String> {
-    let compilation = sealift::compile(case.module, options).map_err(|error| error.to_string())?;
-    assert!(compilation.warnings.is_empty(), "hints were lost: {:?}", compilation.warnings);
+    let loaded = sealift::parse_module(case.module).and_then(|it| sealift::load(it, options));
+    let Loaded { module, warnings, .. } = loaded.map_err(|error| error.to_string())?;
+    assert!(warnings.is_empty(), "hints were lost: {warnings:?}");
     let _fixed_address = (options.placement == Placement::Fixed)
         .then(|| FIXED_ADDRESS.lock().unwrap_or_else(PoisonError::into_inner));
-    compare(case.reference, compilation, rng, |_| {})
+    compare(case.reference, &module, rng, |_| {})
 }
 
 /// Like [`run`] with instrumented code. Gives the module with the profile of those calls.
 pub fn run_instrumented(case: Case<'_>, rng: Rng) -> Result<Vec<u8>, String> {
     let parsed = sealift::parse_module(case.module).unwrap();
     let (profiler, mut profile) = (Profiler::new(&parsed).unwrap(), Profile::default());
-    let compilation = profiler.compile(&Options::default()).map_err(|error| error.to_string())?;
-    compare(case.reference, compilation, rng, |subject| {
+    let loaded = profiler.load(&Options::default()).map_err(|error| error.to_string())?;
+    compare(case.reference, &loaded.module, rng, |subject| {
         profiler.collect(&subject.store, subject.instance, &mut profile).unwrap();
     })?;
     Ok(profile::write(&parsed, &profile))
@@ -119,11 +120,11 @@ pub fn run_instrumented(case: Case<'_>, rng: Rng) -> Result<Vec<u8>, String> {
 
 fn compare(
     reference: &[u8],
-    compilation: Compilation,
+    module: &Module,
     mut rng: Rng,
     inspect: impl FnOnce(&Subject),
 ) -> Result<Tally, String> {
-    let (subject, oracle) = (Subject::new(&compilation.load().unwrap()), Oracle::new(reference));
+    let (subject, oracle) = (Subject::new(module), Oracle::new(reference));
     same("instantiation's trap", subject.as_ref().err(), oracle.as_ref().err())?;
     let mut tally = Tally::default();
     let (Ok(mut subject), Ok(mut oracle)) = (subject, oracle) else { return Ok(tally) };

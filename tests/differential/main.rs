@@ -8,6 +8,7 @@ mod compare;
 mod counted;
 mod engine;
 mod hints;
+mod laziness;
 mod objects;
 mod oracle;
 mod relaxed;
@@ -38,6 +39,8 @@ const MAX_FAILURES: usize = 5;
 
 /// One module in this many is also run with instrumentation, and then with its profile.
 const PROFILED_ONE_IN: u8 = 4;
+/// The same for a run in drafts.
+const DRAFTED_ONE_IN: u8 = 3;
 
 #[test]
 fn wasm_smith_modules() {
@@ -178,7 +181,8 @@ fn check(case: Case<'_>, rng: &Rng) -> Result<Tally, String> {
     for (placement, failing_guards) in
         [Placement::Relative, Placement::Fixed].into_iter().zip(failing_guards)
     {
-        let mut options = Options { placement, ..Options::default() };
+        let mut options =
+            Options { placement, lazy: rng.clone().fork().u8(..4) == 0, ..Options::default() };
         options.passes.failing_guards = failing_guards;
         options.heap.collects_always = rng.clone().u8(..4) > 0;
         total += compare::run(case, &options, rng.clone()).map_err(|difference| {
@@ -190,6 +194,11 @@ fn check(case: Case<'_>, rng: &Rng) -> Result<Tally, String> {
             let suspects: Vec<_> = sealift::pass_names().filter(passes_without).collect();
             format!("{placement:?}, failing guards {failing_guards:?}: {difference}\npasses whose removal hides it: {suspects:?}")
         })?;
+    }
+    if rng.clone().u8(..DRAFTED_ONE_IN) == 1 {
+        let drafted = || compare::run(case, &laziness::drafting(), rng.clone());
+        laziness::without_compiling_ahead(drafted)
+            .map_err(|difference| format!("in drafts: {difference}"))?;
     }
     if rng.clone().u8(..PROFILED_ONE_IN) == 0 {
         // The profile comes from other arguments than those that it is then used with.

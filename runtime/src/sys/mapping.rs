@@ -48,8 +48,8 @@ fn check(has_succeeded: bool) -> io::Result<()> {
 
 /// Address space that starts out zero and inaccessible, and is released on drop.
 pub(crate) struct Mapping {
-    start: *mut u8,
-    length: usize,
+    pub(super) start: *mut u8,
+    pub(super) length: usize,
 }
 
 // SAFETY: a mapping belongs to the process, and this type never touches its contents.

@@ -21,24 +21,27 @@ use self::tier::Tier;
 use self::tools::Tools;
 use crate::backend::Backends;
 use crate::codegen::{Generator, Unit};
-use crate::{CompileError, Options, describe, describe_data, link, worklist};
+use crate::{CompileError, Options, describe, describe_data, link, perf_map, symbols, worklist};
 
 /// Prepares a module for lazy compilation, which starts on all but one thread of rayon's pool.
 pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact, CompileError> {
     let tools = Tools::for_module(module, options)?;
     let Generator { isa, environment, .. } = tools.generator(Tier::Final);
-    let module = tools.module();
+    let (module, spare_threads) = (tools.module(), rayon::current_num_threads() - 1);
+    let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
+    let code_bytes: usize = bodies.map(|body| body.len()).sum();
+    let makes_drafts = spare_threads > 0 && code_bytes >= options.min_drafted_bytes;
+    let tiers = [Tier::Final].into_iter().chain(makes_drafts.then_some(Tier::Draft));
+    let frames =
+        tiers.map(|tier| tools.generator(tier).optimizer.most_stored_bytes()).fold(0, u32::max);
 
     let space = CodeSpace::new(link::function_symbols(module, |_| 0..0));
     let (space, roots) = (space.map_err(CompileError::code_memory)?, worklist::roots(module));
     let linker = Linker::new(&space, module, environment.placement, &roots)?;
-    let (start, frames) = (|unit| linker.stub_of(unit), tools.most_stored_bytes());
+    let start = |unit| linker.stub_of(unit);
     let info = describe::module_info(environment, isa, options, start, &CodeMap::default(), frames);
     let data = describe_data::data(module);
 
-    let spare_threads = rayon::current_num_threads() - 1;
-    let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
-    let code_bytes: usize = bodies.map(|body| body.len()).sum();
     let state = Mutex::new(State {
         linker,
         agenda: Agenda::new(module, &roots),
@@ -49,7 +52,8 @@ pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact,
     });
     let compiler = Arc::new_cyclic(|this| Compiler {
         this: this.clone(),
-        makes_drafts: spare_threads > 0 && code_bytes >= options.min_drafted_bytes,
+        makes_drafts,
+        writes_perf_map: options.perf_map,
         tools,
         space,
         state,
@@ -63,6 +67,7 @@ struct Compiler {
     /// Tasks hold only this between units, so they end with the module.
     this: Weak<Self>,
     makes_drafts: bool,
+    writes_perf_map: bool,
     tools: Tools,
     space: CodeSpace,
     state: Mutex<State>,
@@ -188,7 +193,12 @@ impl Compiler {
                 state.agenda.note_references(code.callees());
                 self.use_spare_thread(&mut state);
             }
-            state.linker.add(&self.space, unit, code, tier == Tier::Final && !unit.is_generic())?;
+            let is_lasting = tier == Tier::Final && !unit.is_generic();
+            let extent = state.linker.add(&self.space, unit, code, is_lasting)?;
+            if self.writes_perf_map {
+                let symbols = symbols::of_units(module, [(&unit, &extent)]);
+                perf_map::append(self.space.address(0), &symbols)?;
+            }
         }
         Ok(state)
     }

@@ -1,8 +1,7 @@
 //! Decides how much effort a function's first code gets.
 //!
 //! A large program runs megabytes of code once while it starts. Such a function first gets a
-//! *draft*, which takes half the time to compile, and a spare core optimizes it afterwards. A call
-//! that is under way stays in its draft, so a function that may run for long gets a better one.
+//! *draft*, which takes half the time to compile, and a spare core optimizes it afterwards.
 
 use sealift_ir::{Body, Module};
 

@@ -49,11 +49,6 @@ impl Tools {
         &self.borrow_owner().module
     }
 
-    pub fn most_stored_bytes(&self) -> u32 {
-        let Borrowers { optimizer, drafter, .. } = self.borrow_dependent();
-        optimizer.most_stored_bytes().max(drafter.most_stored_bytes())
-    }
-
     pub fn generator(&self, tier: Tier) -> Generator<'_> {
         let Borrowers { environment, optimizer, drafter } = self.borrow_dependent();
         let optimizer = if tier == Tier::Draft { drafter } else { optimizer };
