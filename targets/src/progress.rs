@@ -1,6 +1,7 @@
 //! Telling a user how far a compilation has come.
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,12 +11,12 @@ use crate::codegen::Unit;
 
 /// A function that is called whenever a Wasm function has been compiled. The default does nothing.
 #[derive(Clone, Default)]
-pub struct Progress(Option<Arc<dyn Fn(u64, u64) + Send + Sync>>);
+pub struct Progress(Option<Arc<dyn Fn(u64, u64) + Send + Sync + RefUnwindSafe>>);
 
 impl Progress {
     /// `report(done, total)` gets sizes of Wasm code, on any of the compiling threads. `done` may
     /// stop short of `total`, since a function that is always inlined needs no code of its own.
-    pub fn new(report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
+    pub fn new(report: impl Fn(u64, u64) + Send + Sync + RefUnwindSafe + 'static) -> Self {
         Self(Some(Arc::new(report)))
     }
 
