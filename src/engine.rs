@@ -3,7 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Compiler, Error, Module, Options, load, parse_module, read_module};
+use crate::{
+    Compiler, Error, Extern, Function, FunctionType, Module, Options, StoreCore, Tag, ValueType,
+    load, parse_module, read_module,
+};
 
 /// Compiles modules with one set of [`Options`]. Clones share them.
 ///
@@ -28,6 +31,37 @@ impl Engine {
     /// The engine's options.
     pub fn options(&self) -> &Options {
         &self.0
+    }
+
+    /// The same function, in a form that can be a `funcref`. A host function lacks the code through
+    /// which Wasm code calls it, so this compiles a small module and adds an instance to the store.
+    pub fn funcref(&self, store: &mut StoreCore, function: Function) -> Result<Function, Error> {
+        let ty = function.ty(store).map_err(Error::Load)?;
+        let fields = format!(r#"(import "" "" {ty}) (export "" (func 0))"#);
+        let export = self.only_export(store, &fields, &[function.into()])?;
+        Ok(export.function().expect("the module exports a function"))
+    }
+
+    /// Makes a tag whose exceptions carry values of these types. It adds an instance to the store.
+    pub fn tag(
+        &self,
+        store: &mut StoreCore,
+        payload: impl IntoIterator<Item = ValueType>,
+    ) -> Result<Tag, Error> {
+        let fields = format!(r#"{} (export "" (tag 0))"#, FunctionType::new(payload, []).as_tag());
+        Ok(self.only_export(store, &fields, &[])?.tag().expect("the module exports a tag"))
+    }
+
+    fn only_export(
+        &self,
+        store: &mut StoreCore,
+        fields: &str,
+        imports: &[Extern],
+    ) -> Result<Extern, Error> {
+        let options = Options { cpu: self.options().cpu, ..Options::default() };
+        let module = crate::compile(fields, &options)?.load().map_err(Error::Load)?;
+        let instance = store.instantiate(&module, imports).map_err(Error::Load)?;
+        Ok(store.export(instance, "").expect("the module has that export"))
     }
 }
 

@@ -45,7 +45,7 @@ pub enum Error {
     /// The module is valid, but no code could be made for it.
     #[error(transparent)]
     Compile(#[from] CompileError),
-    /// The code could not be loaded into this process.
+    /// The code could not be loaded into this process, or into a store.
     #[error(transparent)]
     Load(sealift_runtime::Error),
     /// The module is too large to be profiled.

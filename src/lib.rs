@@ -1,5 +1,43 @@
 //! Sealift, an optimizing WebAssembly compiler.
 //!
+//! An [`Engine`] compiles a [`Module`]. A [`Linker`] supplies its imports and makes an [`Instance`]
+//! in a [`Store`], which owns all that the instance uses, and data of the host.
+//!
+//! ```
+//! use sealift::{Caller, Engine, Linker, Module, Store};
+//!
+//! let text = r#"(module (import "host" "record" (func $record (param i32)))
+//!                 (func (export "add") (param i32 i32) (result i32)
+//!                   (call $record (local.get 0))
+//!                   (i32.add (local.get 0) (local.get 1))))"#;
+//! let module = Module::new(&Engine::default(), text)?;
+//!
+//! let mut linker = Linker::new();
+//! linker.func_wrap("host", "record", |mut caller: Caller<'_, Vec<i32>>, number: i32| {
+//!     caller.data_mut().push(number);
+//! })?;
+//!
+//! let mut store = Store::with_data(Vec::new());
+//! let instance = linker.instantiate(&mut store, &module)?;
+//! let add = instance.get_typed_func::<(i32, i32), i32>(&store, "add")?;
+//! assert_eq!(add.call(&mut store, (40, 2))?, 42);
+//! assert_eq!(store.data(), &[40]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | For | See |
+//! |---|---|
+//! | Host functions | [`Linker::func_wrap`], [`Function::new`], [`Caller`] |
+//! | Many instances of a module | [`Linker::instantiate_pre`] |
+//! | Memories, globals and tables | [`Memory`], [`Global`], [`Table`] |
+//! | WASI | [`wasi::add_to_linker`], [`wasi::Wasi`] |
+//! | References and exceptions | [`ExternRef`], [`Exception`] |
+//! | Traps and other failures | [`RuntimeError`] |
+//! | Profiles | [`profile`] |
+//!
+//! Underneath, [`compile()`] gives code that can be loaded or written out, imports can be given in
+//! order, and calls can take [`Value`]s:
+//!
 //! ```
 //! use sealift::{Extern, Options, Store, Value};
 //!

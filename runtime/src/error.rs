@@ -159,7 +159,9 @@ pub enum Error {
         found: ValueType,
     },
     /// A host function was used as a `funcref`.
-    #[error("a host function can be a funcref only through a module that imports it")]
+    #[error(
+        "a host function is a funcref only through a module that imports it; `Engine::funcref` makes one"
+    )]
     HostFunctionReference,
     /// A host function's result is not a reference to a function of its store.
     #[error("a host function returned an invalid funcref")]

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::abi::Slot;
-use crate::artifact::{FunctionType, ModuleInfo};
+use crate::artifact::{ExternKind, FunctionType, Import, ModuleInfo};
 use crate::store::{Definition, HostFunction, Linked};
 use crate::{
     AsStore, Caller, Error, Extern, HostError, Instance, IntoHostFunction, Module, Store,
@@ -20,6 +20,16 @@ type ForData<T> = PhantomData<fn(T) -> T>;
 ///
 /// Its host functions belong to no store, so one linker serves every `Store<T>`, on any thread. An
 /// item of a store can be imported only in that store.
+///
+/// ```
+/// # use sealift_runtime::{Caller, Linker};
+/// let mut linker = Linker::<Vec<i64>>::new();
+/// linker.func_wrap("math", "hypot", f64::hypot)?;
+/// linker.func_wrap("host", "record", |mut caller: Caller<'_, Vec<i64>>, number: i64| {
+///     caller.data_mut().push(number);
+/// })?;
+/// # Ok::<(), sealift_runtime::Error>(())
+/// ```
 pub struct Linker<T = ()> {
     modules: HashMap<String, HashMap<String, Definition>>,
     allows_shadowing: bool,
@@ -100,6 +110,21 @@ impl<T> Linker<T> {
         Ok(self)
     }
 
+    /// Defines each function that a module imports and the linker lacks as one that fails when it
+    /// is called.
+    pub fn define_unknown_imports_as_traps(&mut self, module: &Module) -> Result<&mut Self, Error> {
+        let info = module.info();
+        for import in info.imports.iter().filter(|import| import.kind == ExternKind::Function) {
+            if self.find(import).is_none() {
+                let (ty, unknown) = (info.function_type(import.index).clone(), import.clone());
+                self.func_new(&import.module, &import.field, ty, move |_, _, _| {
+                    Err(Error::UnknownImport(unknown.clone()).into())
+                })?;
+            }
+        }
+        Ok(self)
+    }
+
     /// Makes an instance with the imports that this linker defines, and runs its start function.
     pub fn instantiate(
         &self,
@@ -123,11 +148,13 @@ impl<T> Linker<T> {
 
     fn resolve(&self, module: &ModuleInfo) -> Result<Vec<Definition>, Error> {
         let items = module.imports.iter().map(|import| {
-            let item =
-                self.modules.get(&import.module).and_then(|fields| fields.get(&import.field));
-            item.cloned().ok_or_else(|| Error::UnknownImport(import.clone()))
+            self.find(import).cloned().ok_or_else(|| Error::UnknownImport(import.clone()))
         });
         items.collect()
+    }
+
+    fn find(&self, import: &Import) -> Option<&Definition> {
+        self.modules.get(&import.module)?.get(&import.field)
     }
 
     fn insert_function(

@@ -8,6 +8,7 @@ use super::RefType;
 
 /// The type of a Wasm value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[doc(alias = "ValType")]
 pub enum ValueType {
     /// A 32-bit integer.
     I32,
@@ -36,6 +37,7 @@ impl ValueType {
 
 /// The type of a function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[doc(alias = "FuncType")]
 pub struct FunctionType {
     /// The types of its parameters.
     pub params: Vec<ValueType>,
@@ -137,8 +139,16 @@ impl fmt::Display for FunctionType {
 }
 
 impl FunctionType {
+    /// The type with these parameters and results.
+    pub fn new(
+        params: impl IntoIterator<Item = ValueType>,
+        results: impl IntoIterator<Item = ValueType>,
+    ) -> Self {
+        Self { params: params.into_iter().collect(), results: results.into_iter().collect() }
+    }
+
     /// The type as that of a tag, in the text format.
-    pub(crate) fn as_tag(&self) -> impl fmt::Display {
+    pub fn as_tag(&self) -> impl fmt::Display {
         fmt::from_fn(|f| self.write_as("tag", f))
     }
 

@@ -51,6 +51,11 @@ impl Instance {
         Ok(exports.map(move |export| (export.name.as_str(), store.exported(instance, export))))
     }
 
+    /// The export called `name`, if there is one.
+    pub fn get_export(self, store: &StoreCore, name: &str) -> Option<Extern> {
+        store.export(self, name)
+    }
+
     getters!(
         get_func Function function,
         get_table Table table,
