@@ -119,6 +119,21 @@ fn an_executable_is_small_and_the_same_every_time() {
 }
 
 #[test]
+fn an_object_gets_a_header_beside_it() {
+    let folder = Folder::new(HELLO);
+    assert_eq!(folder.sealift("compile in --emit obj -o my-app.o").code, 0);
+    let expected = sealift::compile(HELLO, &Default::default()).unwrap().object("my_app");
+    assert!(folder.read("my-app.o") == expected.elf);
+    assert_eq!(String::from_utf8(folder.read("my-app.h")).unwrap(), expected.header);
+    assert_eq!(folder.sealift("compile in --emit obj -o my-app.o").code, 0);
+    fs::write(folder.0.path().join("own.h"), "int mine;").unwrap();
+    folder.sealift("compile in --emit obj -o own.o").assert_error(1, "Sealift did not make");
+    folder.sealift("compile in --emit obj -o x.h").assert_error(1, "must not end in .h");
+    folder.sealift("compile in --emit obj -o x.o --dir .").assert_error(1, "only an executable");
+    folder.sealift("compile in --emit obj -o x.o --max-gc-heap 1M").assert_error(1, "its store");
+}
+
+#[test]
 fn everything_after_the_module_goes_to_the_guest() {
     let folder = Folder::with_wasi(
         r#"(func (export "_start")

@@ -86,7 +86,7 @@ int main(void) {
   sealift_linker_t *linker = sealift_linker_new();
   sealift_module_t *module;
   const sealift_instance_t *instance;
-  store = sealift_store_new(NULL);
+  store = sealift_store_new(NULL, NULL);
   check(calls_instantiate(store, &object));
   check(sealift_object_module(&calls_object, &module));
   check(sealift_linker_define_function(linker, "host", "next", "i32 -> i32", next, NULL, NULL));

@@ -41,7 +41,7 @@ typedef enum {
    */
   SEALIFT_ERROR_OTHER,
   /**
-   * Wasm code trapped.
+   * Wasm code trapped, or its store timed out or was cancelled.
    */
   SEALIFT_ERROR_TRAP,
   /**
@@ -68,6 +68,11 @@ typedef enum {
   SEALIFT_GLOBAL,
   SEALIFT_TAG,
 } sealift_extern_kind_t;
+
+/**
+ * The means to cancel a store from any thread. It may outlast the store.
+ */
+typedef struct sealift_canceller_t sealift_canceller_t;
 
 /**
  * Why a function failed.
@@ -189,6 +194,28 @@ typedef struct {
 } sealift_value_t;
 
 /**
+ * Bounds on what the guests of a store may use. Start from `sealift_limits_default`.
+ */
+typedef struct {
+  /**
+   * The size of all linear memories together. Growing past it fails as at a declared maximum.
+   */
+  uint64_t memory_bytes;
+  /**
+   * The size of all tables together.
+   */
+  uint64_t table_elements;
+  /**
+   * The stack of a call, up to 4 GiB. Exhausting it is a trap.
+   */
+  uint64_t stack_bytes;
+  /**
+   * The size of all live structs and arrays, up to 32 GiB. Exceeding it is a trap.
+   */
+  uint64_t gc_heap_bytes;
+} sealift_limits_t;
+
+/**
  * A host function. It finds its arguments at the start of the slots and leaves its results there.
  * It may use the store, also to call Wasm code. An error that it returns ends the call that led
  * to it, and is no longer the function's to delete.
@@ -289,6 +316,20 @@ typedef struct {
    */
   const sealift_folder_t *folders;
   size_t folder_count;
+  /**
+   * Unless it is NULL, the bytes of standard input, in place of the process's.
+   */
+  const void *input;
+  size_t input_size;
+  /**
+   * Unless it is 0, standard output is kept for `sealift_store_output`, up to this many bytes.
+   * Further writes fail as on a full disk.
+   */
+  size_t stdout_limit;
+  /**
+   * The same for standard error.
+   */
+  size_t stderr_limit;
 } sealift_wasi_t;
 
 /**
@@ -449,6 +490,34 @@ sealift_error_t *sealift_instance_function(const sealift_store_t *store,
                                            const sealift_extern_t **function);
 
 /**
+ * No limit on memories and tables, 8 MiB of stack, and 2 GiB of structs and arrays.
+ */
+sealift_limits_t sealift_limits_default(void);
+
+/**
+ * Cancels a store this long from now, with the trap "timed out", whether or not a call is then in
+ * progress. It replaces an earlier timeout, and a negative one is none. Not for host functions.
+ */
+sealift_error_t *sealift_store_set_timeout(const sealift_store_t *store, int64_t milliseconds);
+
+/**
+ * Makes a canceller for a store. Not for host functions.
+ */
+sealift_error_t *sealift_canceller_new(const sealift_store_t *store,
+                                       sealift_canceller_t **canceller);
+
+/**
+ * Ends the store's call and all later ones with the trap "cancelled", without waiting for that. A
+ * host function is not cut short, but its blocking system calls fail with EINTR.
+ */
+sealift_error_t *sealift_cancel(const sealift_canceller_t *canceller);
+
+/**
+ * Frees a canceller.
+ */
+void sealift_canceller_delete(sealift_canceller_t *canceller);
+
+/**
  * Makes a linker that knows no names.
  */
 sealift_linker_t *sealift_linker_new(void);
@@ -588,9 +657,10 @@ sealift_error_t *sealift_object_instantiate(const sealift_store_t *store,
                                             const sealift_extern_t **exports);
 
 /**
- * Makes an empty store. `data` is for `sealift_store_data`, and stays the caller's.
+ * Makes an empty store. `data` is for `sealift_store_data`, and stays the caller's. `limits` may
+ * be NULL for the default ones.
  */
-sealift_store_t *sealift_store_new(void *data);
+sealift_store_t *sealift_store_new(void *data, const sealift_limits_t *limits);
 
 /**
  * Frees a store and all that it owns. While one of its host functions runs, this does nothing.
@@ -647,11 +717,20 @@ void sealift_ref_release(const sealift_store_t *store, sealift_ref_t reference);
 sealift_error_t *sealift_linker_define_wasi(sealift_linker_t *linker);
 
 /**
- * Gives a store's instances their arguments, variables and folders, in place of any earlier ones.
- * It also asks the runtime to serve the WASI imports of objects in this store.
+ * Gives a store's instances their arguments, variables, folders and streams, in place of any
+ * earlier ones. It also asks the runtime to serve the WASI imports of objects in this store.
  */
 sealift_error_t *sealift_store_grant_wasi(const sealift_store_t *store,
                                           const sealift_wasi_t *grants);
+
+/**
+ * What has been kept of standard output, which is `stream` 1, or of standard error, which is 2.
+ * The bytes last until the store is next used.
+ */
+sealift_error_t *sealift_store_output(const sealift_store_t *store,
+                                      uint32_t stream,
+                                      const void **bytes,
+                                      size_t *size);
 
 #ifdef __cplusplus
 }  // extern "C"

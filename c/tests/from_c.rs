@@ -80,6 +80,11 @@ fn the_whole_api_works_from_the_shared_library() {
 }
 
 #[test]
+fn a_store_is_bounded_in_size_and_time() {
+    Folder::new().build_and_run(C, "c/tests/programs/limits.c -pthread -Llib -lsealift_c");
+}
+
+#[test]
 fn the_example_links_an_object_with_the_static_runtime() {
     let folder = Folder::new();
     folder.add_object("counter", include_str!("../../examples/object/counter.wat"));

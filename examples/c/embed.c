@@ -45,7 +45,7 @@ int main(void) {
   sealift_linker_t *linker = sealift_linker_new();
   check(sealift_linker_define_function(linker, "host", "greet", "i32 i32", greet, greeting, NULL));
 
-  sealift_store_t *store = sealift_store_new(NULL);
+  sealift_store_t *store = sealift_store_new(NULL, NULL);
   const sealift_instance_t *instance;
   check(sealift_linker_instantiate(linker, store, module, &instance));
 

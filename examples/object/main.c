@@ -31,7 +31,7 @@ sealift_error_t *counter_import_host_log(sealift_store_t *store, int32_t address
 }
 
 int main(void) {
-  sealift_store_t *store = sealift_store_new(NULL);
+  sealift_store_t *store = sealift_store_new(NULL, NULL);
   counter_instance_t first, second;
   int64_t result;
 

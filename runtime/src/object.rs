@@ -1,5 +1,6 @@
 //! A module that is linked into the program, from an object file.
 
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, Ordering};
 use std::{mem, slice};
 
@@ -27,8 +28,8 @@ pub struct ObjectFile {
     interface: u64,
     code: Part,
     description: Part,
-    /// Null until the module is first asked for.
-    loaded: AtomicPtr<Module>,
+    /// The [`Module`], or null until it is first asked for.
+    loaded: AtomicPtr<c_void>,
 }
 
 /// Read-only bytes of the program.
@@ -60,7 +61,7 @@ impl ObjectFile {
         if self.fingerprint != stored::FINGERPRINT {
             return Err(Error::ForeignObject(self.fingerprint));
         }
-        let mut module = self.loaded.load(Ordering::Acquire);
+        let mut module = self.loaded.load(Ordering::Acquire).cast::<Module>();
         if module.is_null() {
             module = self.load()?;
         }
@@ -82,11 +83,12 @@ impl ObjectFile {
         }?;
         let own = Box::into_raw(Box::new(module));
         let (null, order) = (std::ptr::null_mut(), Ordering::AcqRel);
-        let Err(first) = self.loaded.compare_exchange(null, own, order, Ordering::Acquire) else {
+        let Err(first) = self.loaded.compare_exchange(null, own.cast(), order, Ordering::Acquire)
+        else {
             return Ok(own);
         };
         // SAFETY: another thread was quicker, so nothing else has seen this box.
         drop(unsafe { Box::from_raw(own) });
-        Ok(first)
+        Ok(first.cast())
     }
 }

@@ -1,9 +1,10 @@
 //! `sealift compile`
 
+use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use sealift::{Compilation, Options, Placement, Target};
+use sealift::{Compilation, HeapOptions, LinkableObject, Options, Placement, Target};
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
@@ -73,6 +74,13 @@ impl Compile {
         let header = Output::new(&header_path, &self.module)?;
         if header_path == self.output {
             return Err("the object's name must not end in .h, which its header's does".into());
+        }
+        let mark = LinkableObject::HEADER_MARK.as_bytes();
+        if fs::read(&header_path).is_ok_and(|old| !old.is_empty() && !old.starts_with(mark)) {
+            return Err(header.error("it is a header that Sealift did not make"));
+        }
+        if self.compiler.heap() != HeapOptions::default() {
+            return Err("an object's GC heap belongs to its store; set the limit there".into());
         }
         let name = self.output.file_stem().unwrap_or_default().to_string_lossy();
         let object = self.compile()?.object(&name);

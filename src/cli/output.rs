@@ -79,7 +79,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    fn error(&self, reason: impl std::fmt::Display) -> Box<dyn std::error::Error> {
+    pub fn error(&self, reason: impl std::fmt::Display) -> Box<dyn std::error::Error> {
         format!("cannot write {}: {reason}", Printable(&self.0.to_string_lossy())).into()
     }
 }

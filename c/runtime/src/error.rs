@@ -30,7 +30,7 @@ pub struct sealift_error_t {
 pub enum sealift_error_kind_t {
     /// A module, an import or an argument is wrong, or the system refused something.
     SEALIFT_ERROR_OTHER,
-    /// Wasm code trapped.
+    /// Wasm code trapped, or its store timed out or was cancelled.
     SEALIFT_ERROR_TRAP,
     /// Wasm code did not catch an exception.
     SEALIFT_ERROR_EXCEPTION,

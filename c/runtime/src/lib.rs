@@ -12,6 +12,7 @@ pub mod function;
 pub mod global;
 pub mod input;
 pub mod instance;
+pub mod limits;
 pub mod linker;
 pub mod memory;
 pub mod module;

@@ -15,6 +15,7 @@ use sealift_runtime::{Caller, Extern, Instance, InstancePre, Store, StoreCore};
 use crate::error::{Fallible, delete, sealift_error_t};
 use crate::input::required;
 use crate::instance::{sealift_extern_t, sealift_instance_t};
+use crate::limits::{sealift_limits_default, sealift_limits_t};
 
 /// Owns instances, and the functions, memories, tables and globals that they share.
 pub struct sealift_store_t {
@@ -81,6 +82,14 @@ impl Access<'_> {
         Ok(through!(self, store => linked.instantiate(store))?)
     }
 
+    pub(crate) fn owner(&mut self) -> Fallible<&mut Store<Data>> {
+        match self.caller {
+            // SAFETY: as in `through`.
+            None => Ok(unsafe { &mut *self.store.owner.get() }),
+            Some(_) => Err("a host function cannot do this to its own store".into()),
+        }
+    }
+
     /// The calling instance's `memory`, if this is a host function's access.
     pub(crate) fn caller_memory(&mut self) -> Option<&mut [u8]> {
         // SAFETY: as in `through`.
@@ -145,12 +154,17 @@ pub(crate) fn lend(
     error.map_or(Ok(()), |error| Err(error.cause))
 }
 
-/// Makes an empty store. `data` is for `sealift_store_data`, and stays the caller's.
+/// Makes an empty store. `data` is for `sealift_store_data`, and stays the caller's. `limits` may
+/// be NULL for the default ones.
 #[unsafe(no_mangle)]
-pub extern "C" fn sealift_store_new(data: *mut c_void) -> *mut sealift_store_t {
+pub extern "C" fn sealift_store_new(
+    data: *mut c_void,
+    limits: Option<&sealift_limits_t>,
+) -> *mut sealift_store_t {
+    let limits = limits.copied().unwrap_or(sealift_limits_default());
     let store = Box::into_raw(Box::<sealift_store_t>::new_uninit()).cast::<sealift_store_t>();
     let contents = sealift_store_t {
-        owner: Store::with_data(Data { outer: store, wasi: None }).into(),
+        owner: limits.store(Data { outer: store, wasi: None }).into(),
         holder: Holder::Owner.into(),
         user_data: data,
         items: RefCell::default(),

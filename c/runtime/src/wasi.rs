@@ -1,6 +1,7 @@
 //! WASI for a store's instances.
 
-use std::ffi::{OsString, c_char};
+use std::ffi::{OsString, c_char, c_void};
+use std::mem::MaybeUninit;
 use std::sync::LazyLock;
 
 use sealift_runtime::wasi::{self, Config, Preopen, Wasi};
@@ -50,13 +51,21 @@ pub struct sealift_wasi_t {
     /// The folders, which become descriptors 3 and up.
     pub folders: *const sealift_folder_t,
     pub folder_count: usize,
+    /// Unless it is NULL, the bytes of standard input, in place of the process's.
+    pub input: *const c_void,
+    pub input_size: usize,
+    /// Unless it is 0, standard output is kept for `sealift_store_output`, up to this many bytes.
+    /// Further writes fail as on a full disk.
+    pub stdout_limit: usize,
+    /// The same for standard error.
+    pub stderr_limit: usize,
 }
 
 impl sealift_wasi_t {
     /// # Safety
     ///
     /// The arrays must have their lengths, and hold strings.
-    unsafe fn config(&self) -> Fallible<Config> {
+    unsafe fn open(&self) -> Fallible<Wasi> {
         let mut config = Config::default();
         // SAFETY: the caller vouches for all of it.
         unsafe {
@@ -72,7 +81,18 @@ impl sealift_wasi_t {
                 config.dirs.push(Preopen { host, guest, read_only: folder.read_only });
             }
         }
-        Ok(config)
+        let mut wasi = Wasi::new(&config)?;
+        if !self.input.is_null() {
+            // SAFETY: the caller vouches for the array.
+            wasi = wasi.with_stdin(unsafe { array(self.input.cast(), self.input_size, "input") }?);
+        }
+        if self.stdout_limit > 0 {
+            wasi = wasi.capture_stdout(self.stdout_limit);
+        }
+        if self.stderr_limit > 0 {
+            wasi = wasi.capture_stderr(self.stderr_limit);
+        }
+        Ok(wasi)
     }
 }
 
@@ -92,8 +112,8 @@ pub extern "C" fn sealift_linker_define_wasi(
     attempt(|| define(required(linker, "linker")?))
 }
 
-/// Gives a store's instances their arguments, variables and folders, in place of any earlier ones.
-/// It also asks the runtime to serve the WASI imports of objects in this store.
+/// Gives a store's instances their arguments, variables, folders and streams, in place of any
+/// earlier ones. It also asks the runtime to serve the WASI imports of objects in this store.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sealift_store_grant_wasi(
     store: Option<&sealift_store_t>,
@@ -101,8 +121,31 @@ pub unsafe extern "C" fn sealift_store_grant_wasi(
 ) -> Option<Box<sealift_error_t>> {
     attempt(|| {
         // SAFETY: the caller passes arrays with their lengths.
-        let config = unsafe { required(grants, "grants")?.config() }?;
-        access(store)?.data().wasi = Some(Wasi::new(&config)?);
+        let wasi = unsafe { required(grants, "grants")?.open() }?;
+        access(store)?.data().wasi = Some(wasi);
+        Ok(())
+    })
+}
+
+/// What has been kept of standard output, which is `stream` 1, or of standard error, which is 2.
+/// The bytes last until the store is next used.
+#[unsafe(no_mangle)]
+pub extern "C" fn sealift_store_output(
+    store: Option<&sealift_store_t>,
+    stream: u32,
+    bytes: Option<&mut MaybeUninit<*const c_void>>,
+    size: Option<&mut MaybeUninit<usize>>,
+) -> Option<Box<sealift_error_t>> {
+    attempt(|| {
+        let mut store = access(store)?;
+        let output = match (&store.data().wasi, stream) {
+            (None, _) => return Err("the store has not been granted WASI".into()),
+            (Some(wasi), 1) => wasi.stdout(),
+            (Some(wasi), 2) => wasi.stderr(),
+            _ => return Err(format!("only the streams 1 and 2 are kept, not {stream}").into()),
+        };
+        required(bytes, "bytes")?.write(output.as_ptr().cast());
+        required(size, "size")?.write(output.len());
         Ok(())
     })
 }

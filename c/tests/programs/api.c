@@ -40,7 +40,7 @@ static void instantiate(sealift_module_t *module) {
   sealift_linked_t *linked;
   const sealift_extern_t *base;
   sealift_value_t hundred = {SEALIFT_I64, {.i64 = 100}};
-  store = sealift_store_new(&instance);
+  store = sealift_store_new(&instance, NULL);
   releases = 0;
 
   FAILS(sealift_linker_instantiate(linker, store, module, &instance), OTHER, "`host.back`");
@@ -111,7 +111,7 @@ static void errors(void) {
 static void misuse(void) {
   const sealift_extern_t *found;
   sealift_slot_t slots[2] = {{0}};
-  sealift_store_t *other = sealift_store_new(NULL);
+  sealift_store_t *other = sealift_store_new(NULL, NULL);
   void *bytes;
   FAILS(sealift_call_slots(other, item("divide"), slots, 2), OTHER, "store");
   FAILS(sealift_instance_export(other, instance, "divide", &found), OTHER, "store");
@@ -172,7 +172,8 @@ static void references(void) {
 static void wasi(void) {
   const char *arguments[] = {"guest", "one"};
   sealift_folder_t folder = {"missing", "/", true};
-  sealift_wasi_t grants = {arguments, 2, NULL, 0, &folder, 1};
+  sealift_wasi_t grants = {
+      .arguments = arguments, .argument_count = 2, .folders = &folder, .folder_count = 1};
   int32_t count;
   OK(call("argc", 0, 0, &count));
   CHECK(count == 0);

@@ -24,5 +24,4 @@
   (func (export "argc") (result i32)
     (drop (call $args (i32.const 0) (i32.const 4)))
     (i32.load (i32.const 0)))
-  (func (export "spin") (loop (br 0)))
   (func $deep (export "deep") (call $deep) (call $deep)))

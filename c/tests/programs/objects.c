@@ -50,7 +50,7 @@ sealift_error_t *api_import_wasi_snapshot_preview1_args_sizes_get(sealift_store_
 #endif
 
 int main(void) {
-  sealift_store_t *store = sealift_store_new(NULL);
+  sealift_store_t *store = sealift_store_new(NULL, NULL);
   user_instance_t user;
   sealift_ref_t box;
   int32_t number;

@@ -5,6 +5,6 @@
 
 int main(void) {
   x_instance_t instance;
-  puts(sealift_error_message(x_instantiate(sealift_store_new(NULL), &instance)));
+  puts(sealift_error_message(x_instantiate(sealift_store_new(NULL, NULL), &instance)));
   return 0;
 }

@@ -10,6 +10,7 @@ use sealift_runtime::artifact::{Export, ExternKind, FunctionType, Import, Module
 use sealift_runtime::wasi;
 use twox_hash::XxHash64;
 
+use super::LinkableObject;
 use super::names::{self, quoted};
 
 pub(super) struct Header<'a> {
@@ -22,7 +23,7 @@ impl Display for Header<'_> {
         let Self { prefix, info } = self;
         write!(
             f,
-            r#"/* Made by `sealift compile --emit obj`. Link with its object and with Sealift's runtime. */
+            r#"{mark} Link with its object and with Sealift's runtime. */
 
 #ifndef SEALIFT_OBJECT_{prefix}
 #define SEALIFT_OBJECT_{prefix}
@@ -42,6 +43,7 @@ typedef struct {prefix}_instance_t {{
   const sealift_extern_t *exports[{exports}];
 }} {prefix}_instance_t;
 "#,
+            mark = LinkableObject::HEADER_MARK,
             exports = info.exports.len().max(1)
         )?;
         let entries = self.declare_imports(f)?;

@@ -30,6 +30,11 @@ pub struct LinkableObject {
     pub header: String,
 }
 
+impl LinkableObject {
+    /// What every header starts with, so that it can be told from one that a person wrote.
+    pub const HEADER_MARK: &str = "/* Made by `sealift compile --emit obj`.";
+}
+
 /// Makes an object whose identifiers start with `name`, as far as C allows that.
 pub fn write(name: &str, artifact: &Artifact, symbols: &[CodeSymbol]) -> LinkableObject {
     let prefix = &names::prefix(name);
