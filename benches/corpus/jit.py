@@ -44,7 +44,7 @@ module top(input clk, rst, input [7:0] a, b, input [1:0] op, output reg [15:0] y
   end
 endmodule
 """
-SYNTHESIS = "read_verilog /tmp/top.v; synth -top top; write_verilog"
+SYNTHESIS = "read_verilog /tmp/top.v; synth -top top; write_verilog /tmp/netlist.v"
 
 
 def best_of(runs: int, commands: dict[str, Command]) -> dict[str, Finished]:
@@ -82,13 +82,15 @@ def measure(wasm: Path, runs: int, python: float, scratch: Path) -> dict[str, fl
 
 
 def time_yosys(folder: Path, runs: int, python: float, scratch: Path) -> None:
-    (scratch / "top.v").write_text(DESIGN)
-    grants: Command = ["--dir", f"{folder}/share::/share", "--dir", f"{scratch}::/tmp"]
-    guest: Command = [*grants, folder / "yosys.wasm", "-Q", "-T", "-p", SYNTHESIS]
-    best = best_of(runs, {"wasmtime": [*WASMTIME, *guest], "sealift": ["sealift", "run", *guest]})
-    theirs, ours = best["wasmtime"], best["sealift"]
-    if theirs.stdout != ours.stdout or "endmodule" not in ours.stdout:
-        sys.exit("Yosys: the logs differ, or hold no netlist")
+    commands: dict[str, Command] = {"wasmtime": [*WASMTIME], "sealift": ["sealift", "run"]}
+    for name, command in commands.items():
+        (scratch / name).mkdir()
+        (scratch / name / "top.v").write_text(DESIGN)
+        command += ["--dir", f"{folder}/share::/share", "--dir", f"{scratch / name}::/tmp"]
+        command += [folder / "yosys.wasm", "-q", "-p", SYNTHESIS]
+    theirs, ours = best_of(runs, commands).values()
+    if len({(scratch / name / "netlist.v").read_text() for name in commands}) > 1:
+        sys.exit("Yosys: the netlists differ")
     seconds = theirs.seconds - python
     print(f"Yosys under Wasmtime: {seconds:.2f} s, {theirs.megabytes:.0f} MB")
     print(f"Yosys under Sealift:  {ours.seconds:.2f} s, {ours.megabytes:.0f} MB")
