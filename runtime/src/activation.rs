@@ -24,7 +24,7 @@ pub(crate) struct Activation<'a> {
     pub(crate) host_failure: Cell<Option<HostFailure>>,
     /// The call that was in progress when this one began.
     pub(crate) outer: Option<&'a Activation<'a>>,
-    stack: StackBounds,
+    pub(crate) stack: StackBounds,
     pub(crate) entry_frame: Cell<usize>,
     /// Just below the compiled frames, while they wait for Rust code that may collect.
     pub(crate) exit_frame: Cell<usize>,

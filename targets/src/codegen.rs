@@ -64,6 +64,7 @@ impl Unit {
 pub(crate) struct Code {
     pub bytes: Vec<u8>,
     pub alignment: u32,
+    pub frame_bytes: u32,
     pub relocations: Vec<Relocation>,
     pub sites: Sites,
     pub handlers: Vec<Handler>,
@@ -170,6 +171,7 @@ impl Generator<'_> {
         Ok(Code {
             bytes: buffer.data().to_vec(),
             alignment: buffer.alignment,
+            frame_bytes: buffer.frame_layout().map_or(0, |frame| frame.frame_to_fp_offset),
             relocations: relocations.collect::<Result<_, _>>()?,
             sites,
             handlers: buffer.call_sites().filter_map(handler).collect(),

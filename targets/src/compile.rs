@@ -9,6 +9,7 @@ use sealift_runtime::abi::{Placement, Target};
 use sealift_runtime::artifact::Artifact;
 
 use crate::codegen::{Generator, Unit};
+use crate::cpu::Allocator;
 use crate::{
     CodeSymbol, CompileError, Cpu, Progress, describe, describe_data, link, symbols, worklist,
 };
@@ -89,7 +90,7 @@ pub struct Compiled {
 /// Compiles a module on rayon's current thread pool. The result is the same on every run and for
 /// any number of threads.
 pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileError> {
-    let isa = &*options.cpu.isa(options.target)?;
+    let isa = &*options.cpu.isa(options.target, Allocator::Backtracking)?;
     let environment = &options.environment(module, isa);
 
     // The optimizer's cache of graphs is freed before the image is built.

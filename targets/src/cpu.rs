@@ -116,6 +116,13 @@ const SETTINGS: [(&str, &str); 7] = [
     ("enable_multi_ret_implicit_sret", "true"),
 ];
 
+/// Cranelift's register allocators. The second is quicker, and its code much slower.
+#[derive(Clone, Copy)]
+pub(crate) enum Allocator {
+    Backtracking,
+    SinglePass,
+}
+
 /// The first is the baseline.
 fn levels(target: Target) -> &'static [Level] {
     match target {
@@ -130,13 +137,21 @@ fn features_of(levels: &[Level]) -> impl Iterator<Item = Feature> {
 
 impl Cpu {
     /// Cranelift's back end for this CPU of `target`.
-    pub(crate) fn isa(self, target: Target) -> Result<OwnedTargetIsa, CompileError> {
+    pub(crate) fn isa(
+        self,
+        target: Target,
+        allocator: Allocator,
+    ) -> Result<OwnedTargetIsa, CompileError> {
         let mut builder = isa::lookup_by_name(target.triple()).expect("the back end is built in");
         for (flag, _) in self.features(target)? {
             builder.enable(flag).expect("Cranelift has this feature");
         }
+        let algorithm = match allocator {
+            Allocator::Backtracking => "backtracking",
+            Allocator::SinglePass => "single_pass",
+        };
         let mut flags = settings::builder();
-        for (name, value) in SETTINGS {
+        for (name, value) in SETTINGS.into_iter().chain([("regalloc_algorithm", algorithm)]) {
             flags.set(name, value).expect("Cranelift has this setting");
         }
         Ok(builder.finish(Flags::new(flags)).expect("every target accepts these settings"))
@@ -199,7 +214,8 @@ mod tests {
 
     #[test]
     fn the_baselines_are_x86_64_v2_and_plain_aarch64() {
-        let baseline = |target| features(&*Cpu::Baseline.isa(target).unwrap());
+        let baseline =
+            |target| features(&*Cpu::Baseline.isa(target, Allocator::Backtracking).unwrap());
         let v2 = ["cmpxchg16b", "sse3", "ssse3", "sse4.1", "sse4.2", "popcnt"];
         assert_eq!(baseline(Target::X86_64), v2);
         assert!(baseline(Target::Aarch64).is_empty());
@@ -207,7 +223,8 @@ mod tests {
 
     #[test]
     fn every_feature_that_cranelift_knows_of_x86_64_is_listed() {
-        for value in Cpu::Baseline.isa(Target::X86_64).unwrap().isa_flags() {
+        for value in Cpu::Baseline.isa(Target::X86_64, Allocator::Backtracking).unwrap().isa_flags()
+        {
             let listed = features_of(&X86_64_LEVELS).any(|(flag, _)| flag == value.name);
             assert!(listed, "{}", value.name);
         }

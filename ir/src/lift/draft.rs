@@ -6,8 +6,8 @@
 use super::code::{Code, Exit};
 use crate::{BlockId, BlockMap, Flow, Loops, Module};
 
-/// A loop around a switch of this many cases may be an interpreter.
-const INTERPRETER_CASES: u32 = 32;
+/// A loop around a switch of this many cases may be an interpreter, or any loop of Go's.
+const INTERPRETER_CASES: u32 = 4;
 
 /// Whether a draft of the function may have such exits. Counters take the room for their frames.
 pub(super) fn may_exit(module: &Module, function: u32) -> bool {

@@ -44,7 +44,8 @@ fn note_bodies(module: &mut Module, uses: &[Uses]) {
         let is_new = |&callee: &u32| last_caller[callee as usize].replace(caller) != Some(caller);
         let function = &mut module.functions[caller as usize];
         function.callees = body.callees.iter().copied().filter(is_new).collect();
-        function.widest_switch = body.widest_switch;
+        function.calls = body.callees.len() as u32;
+        (function.has_loops, function.widest_switch) = (body.has_loops, body.widest_switch);
     }
 }
 

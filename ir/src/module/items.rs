@@ -37,6 +37,10 @@ pub struct Function {
     pub body: Option<Range<usize>>,
     /// The functions that it calls directly, in the order in which it first names them.
     pub callees: Box<[u32]>,
+    /// How many direct calls it has.
+    pub calls: u32,
+    /// Whether it has a `loop`.
+    pub has_loops: bool,
     /// The most cases that one of its `br_table`s has.
     pub widest_switch: u32,
     /// Whether anything but a direct call can reach it: it is exported, is the start function, or

@@ -13,6 +13,7 @@ pub(super) struct Uses {
     pub set_globals: Vec<u32>,
     /// Tables used by any instruction but an indirect call.
     pub touched_tables: Vec<u32>,
+    pub has_loops: bool,
     pub widest_switch: u32,
 }
 
@@ -44,6 +45,7 @@ struct Recorder<'u, V> {
 macro_rules! record {
     ($uses:expr, Call $function:ident) => { $uses.callees.push($function) };
     ($uses:expr, ReturnCall $function:ident) => { $uses.callees.push($function) };
+    ($uses:expr, Loop $ty:ident) => { $uses.has_loops = true };
     ($uses:expr, BrTable $cases:ident) => { $uses.widest_switch = $uses.widest_switch.max($cases.len()) };
     ($uses:expr, RefFunc $function:ident) => { $uses.referenced_functions.push($function) };
     ($uses:expr, GlobalSet $global:ident) => { $uses.set_globals.push($global) };

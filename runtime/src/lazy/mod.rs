@@ -14,6 +14,9 @@ use crate::symbols::Symbols;
 use crate::sys::{Stack, stubs};
 use crate::{Error, HostError, Module};
 
+/// A stack is deep once one part in so many of it is in use.
+const DEEP_PART: usize = 8;
+
 /// A module without its code. The offsets in its description are those of stubs.
 pub struct LazyArtifact {
     /// What instantiation needs to know.
@@ -48,7 +51,8 @@ pub unsafe trait Resolver: Send + Sync {
     fn space(&self) -> &CodeSpace;
 
     /// The offset of the code for which the stub at `stub` stands, compiled now if need be.
-    fn resolve(&self, stub: u32) -> Result<u32, HostError>;
+    /// `is_deep` says that the guest has used a good part of its stack.
+    fn resolve(&self, stub: u32, is_deep: bool) -> Result<u32, HostError>;
 }
 
 /// Where a call goes on that came through the stub whose slot is at `slot`. If there is no such
@@ -58,7 +62,8 @@ pub(crate) extern "C" fn resolve(slot: usize) -> *const u8 {
     let call = unsafe { Activation::current() }.expect("stubs run only within a call");
     let (module, slot) = call.store().find_code(slot).expect("the stub is the store's");
     let Code::Lazy(resolver) = module.code() else { unreachable!("only lazy modules have stubs") };
-    let code = on_fresh_stack(|| resolver.resolve(CodeSpace::stub_of(slot)));
+    let is_deep = call.stack.top() - (&raw const slot).addr() > call.stack.room / DEEP_PART;
+    let code = on_fresh_stack(|| resolver.resolve(CodeSpace::stub_of(slot), is_deep));
     module.code_address(code.unwrap_or_else(|error| {
         call.host_failure.set(Some(HostFailure::Error(error)));
         CodeSpace::FAILURE

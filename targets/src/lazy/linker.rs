@@ -32,7 +32,18 @@ pub(super) struct Linker {
 #[derive(Clone, Copy)]
 struct Entry {
     start: u32,
-    is_lasting: bool,
+    access: Access,
+}
+
+/// How calls may reach some code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    /// Directly, since it will never be replaced.
+    Direct,
+    /// Through its stubs' slots.
+    Switched,
+    /// Through the resolver, each time.
+    Resolved,
 }
 
 struct Stub {
@@ -90,12 +101,9 @@ impl Linker {
         self.stubs[&stub].unit
     }
 
-    pub fn has_code(&self, unit: Unit) -> bool {
-        self.entries.contains_key(&unit)
-    }
-
-    pub fn has_lasting_code(&self, unit: Unit) -> bool {
-        self.entries.get(&unit).is_some_and(|entry| entry.is_lasting)
+    /// How calls reach the unit's code, if it has any.
+    pub fn access(&self, unit: Unit) -> Option<Access> {
+        self.entries.get(&unit).map(|entry| entry.access)
     }
 
     /// Adds code for the next call of a unit, and gives its extent.
@@ -104,7 +112,7 @@ impl Linker {
         space: &CodeSpace,
         unit: Unit,
         mut code: Code,
-        is_lasting: bool,
+        access: Access,
     ) -> Result<Range<u32>, CompileError> {
         let (first, alignment) = (self.end, link::alignment(&code));
         let stub_bytes = (code.relocations.len() + 1) * CodeSpace::STUB_BYTES as usize;
@@ -135,18 +143,21 @@ impl Linker {
         }
         code.describe_in(&mut map, start);
         self.forget(space, unit);
-        self.entries.insert(unit, Entry { start, is_lasting });
+        self.entries.insert(unit, Entry { start, access });
         Ok(start..self.end)
     }
 
-    /// If a stub's unit has code, makes the stub and its callers go there, and gives its start.
+    /// If a stub's unit has code, shortens the way there as far as it may, and gives its start.
     /// The current thread must have come through that stub.
     pub fn connect(&mut self, space: &CodeSpace, stub: u32) -> Result<Option<u32>, CompileError> {
         let Stub { unit, references } = self.stubs.get_mut(&stub).expect("it is a stub");
-        let Some(&Entry { start, is_lasting }) = self.entries.get(unit) else { return Ok(None) };
-        // SAFETY: `add` has published the code.
-        unsafe { space.switch_stub(stub, Some(start)) };
-        let references = if is_lasting { std::mem::take(references) } else { Vec::new() };
+        let Some(&Entry { start, access }) = self.entries.get(unit) else { return Ok(None) };
+        if access != Access::Resolved {
+            // SAFETY: `add` has published the code.
+            unsafe { space.switch_stub(stub, Some(start)) };
+        }
+        let references =
+            if access == Access::Direct { std::mem::take(references) } else { Vec::new() };
         for reference @ Reference { offset, kind, .. } in references {
             if offset.abs_diff(start) > relocate::reach(kind) {
                 continue;
@@ -179,7 +190,7 @@ impl Linker {
         nearest: u32,
     ) -> Result<u32, CompileError> {
         match self.entries.get(&unit) {
-            Some(&Entry { start, is_lasting: true }) if start >= nearest => Ok(start),
+            Some(&Entry { start, access: Access::Direct }) if start >= nearest => Ok(start),
             _ => self.stub_from(space, unit, nearest),
         }
     }

@@ -16,12 +16,16 @@ use sealift_runtime::artifact::CodeMap;
 use sealift_runtime::lazy::{CodeSpace, LazyArtifact, Resolver};
 
 use self::agenda::{Agenda, Need};
-use self::linker::Linker;
+use self::linker::{Access, Linker};
 use self::tier::Tier;
 use self::tools::Tools;
 use crate::backend::Backends;
 use crate::codegen::{Generator, Unit};
 use crate::{CompileError, Options, describe, describe_data, link, perf_map, symbols, worklist};
+
+/// A rough draft's frame may be a hundred times its final one. With a larger one than this, it is
+/// not used where the stack is deep, so that it cannot cost a recursion much of its depth.
+const MAX_UNWATCHED_FRAME: u32 = 2 << 10;
 
 /// Prepares a module for lazy compilation, which starts on all but one thread of rayon's pool.
 pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact, CompileError> {
@@ -92,7 +96,7 @@ impl State {
     fn side_task(&self, module: &Module, awaited: Unit) -> Option<Unit> {
         self.agenda.upcoming(module).find(|unit| {
             unit.body_size(module) <= awaited.body_size(module)
-                && !self.linker.has_code(*unit)
+                && self.linker.access(*unit).is_none()
                 && !self.in_progress.contains(unit)
         })
     }
@@ -101,8 +105,8 @@ impl State {
         let Self { agenda, linker, in_progress, .. } = self;
         std::iter::from_fn(|| agenda.next(module)).find(|&(unit, need)| {
             let is_done = match need.is_urgent() || unit.is_generic() {
-                true => linker.has_code(unit),
-                false => linker.has_lasting_code(unit),
+                true => linker.access(unit).is_some(),
+                false => linker.access(unit) == Some(Access::Direct),
             };
             !is_done && !in_progress.contains(&unit)
         })
@@ -124,25 +128,29 @@ unsafe impl Resolver for Compiler {
         &self.space
     }
 
-    fn resolve(&self, stub: u32) -> Result<u32, HostError> {
+    fn resolve(&self, stub: u32, is_deep: bool) -> Result<u32, HostError> {
         let (module, mut state) = (self.tools.module(), self.state());
         let unit = state.linker.unit_behind(stub);
         state.agenda.note_call(module, unit);
         self.use_spare_thread(&mut state);
         let start = loop {
+            if is_deep && state.linker.access(unit) == Some(Access::Resolved) {
+                state.linker.forget(&self.space, unit);
+            }
             if let Some(start) = state.linker.connect(&self.space, stub)? {
                 break start;
             }
             state = if !state.in_progress.contains(&unit) {
-                self.compile(state, unit, Need::Soon)?
+                let tier = if is_deep { Tier::Final } else { self.tier(unit, Need::Soon) };
+                self.compile(state, unit, tier)?
             } else if let Some(other) = state.side_task(module, unit) {
-                self.compile(state, other, Need::Soon)
+                self.compile(state, other, self.tier(other, Need::Soon))
                     .unwrap_or_else(|_| self.wait(self.state(), unit))
             } else {
                 self.wait(state, unit)
             };
         };
-        if !state.linker.has_lasting_code(unit) && !unit.is_generic() {
+        if state.linker.access(unit) != Some(Access::Direct) && !unit.is_generic() {
             state.agenda.note_draft(module, unit);
             self.use_spare_thread(&mut state);
         }
@@ -155,6 +163,11 @@ impl Compiler {
         self.state.lock().expect("nothing panics while it holds the lock")
     }
 
+    fn tier(&self, unit: Unit, need: Need) -> Tier {
+        let wants_draft = self.makes_drafts && need.is_urgent();
+        if wants_draft { Tier::first(self.tools.module(), unit) } else { Tier::Final }
+    }
+
     fn wait<'a>(&self, state: Locked<'a>, unit: Unit) -> Locked<'a> {
         let state = self.finished.wait_while(state, |state| state.in_progress.contains(&unit));
         state.expect("nothing panics while it holds the lock")
@@ -165,11 +178,9 @@ impl Compiler {
         &'a self,
         mut state: Locked<'a>,
         unit: Unit,
-        need: Need,
+        tier: Tier,
     ) -> Result<Locked<'a>, CompileError> {
         let module = self.tools.module();
-        let wants_draft = self.makes_drafts && need.is_urgent();
-        let tier = if wants_draft { Tier::first(module, unit) } else { Tier::Final };
         let generator = self.tools.generator(tier);
         let (mut backend, points) = (state.backends.take(), state.entries(unit));
         state.in_progress.insert(unit);
@@ -193,8 +204,12 @@ impl Compiler {
                 state.agenda.note_references(code.callees());
                 self.use_spare_thread(&mut state);
             }
-            let is_lasting = tier == Tier::Final && !unit.is_generic();
-            let extent = state.linker.add(&self.space, unit, code, is_lasting)?;
+            let access = match tier {
+                Tier::Rough if code.frame_bytes > MAX_UNWATCHED_FRAME => Access::Resolved,
+                Tier::Final if !unit.is_generic() => Access::Direct,
+                _ => Access::Switched,
+            };
+            let extent = state.linker.add(&self.space, unit, code, access)?;
             if self.writes_perf_map {
                 let symbols = symbols::of_units(module, [(&unit, &extent)]);
                 perf_map::append(self.space.address(0), &symbols)?;
@@ -220,7 +235,7 @@ impl Compiler {
         };
         self.use_spare_thread(&mut state);
         // An error is for whoever calls the unit, and will come again then.
-        state = self.compile(state, unit, need).unwrap_or_else(|_| self.state());
+        state = self.compile(state, unit, self.tier(unit, need)).unwrap_or_else(|_| self.state());
         state.spare_threads += 1;
         self.use_spare_thread(&mut state);
     }

@@ -7,9 +7,18 @@ use sealift_ir::{Body, Module};
 
 use crate::codegen::Unit;
 
+/// A function with a call in every so many bytes leaves the work of its loops to its callees.
+const MAX_BYTES_PER_CALL: usize = 160;
+
+/// The single-pass allocator's time grows with the product of a merge's values and predecessors.
+const MAX_ROUGH_BYTES: usize = 256 << 10;
+
 /// How a unit is compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tier {
+    /// A draft whose registers are allocated in a single pass, which makes it slow and its frame
+    /// large. A call that is under way stays in its draft, so it must not be one that runs long.
+    Rough,
     /// Without optimizing.
     Draft,
     /// As in an executable.
@@ -20,9 +29,16 @@ impl Tier {
     /// The tier of a unit that is needed soon, in a module that gets drafts.
     pub fn first(module: &Module, unit: Unit) -> Self {
         let Unit::Function(index, Body::Main) = unit else { return Self::Final };
-        let function = &module.functions[index as usize];
+        let (function, bytes) = (&module.functions[index as usize], unit.body_size(module));
         let priority = module.hints.function(index).priority;
         let is_hot = priority.is_some_and(|it| it.optimization.is_some() && !it.runs_once());
-        if function.body.is_none() || is_hot { Self::Final } else { Self::Draft }
+        let computes = function.has_loops && bytes > function.calls as usize * MAX_BYTES_PER_CALL;
+        if function.body.is_none() || is_hot {
+            Self::Final
+        } else if computes || bytes > MAX_ROUGH_BYTES {
+            Self::Draft
+        } else {
+            Self::Rough
+        }
     }
 }

@@ -7,6 +7,7 @@ use sealift_passes::Optimizer;
 
 use super::tier::Tier;
 use crate::codegen::Generator;
+use crate::cpu::Allocator;
 use crate::{CompileError, Options};
 
 struct Source {
@@ -14,6 +15,7 @@ struct Source {
     passes: sealift_passes::Options,
     draft_passes: sealift_passes::Options,
     isa: OwnedTargetIsa,
+    rough_isa: OwnedTargetIsa,
 }
 
 struct Borrowers<'a> {
@@ -36,7 +38,8 @@ impl Tools {
             module,
             passes: options.passes.clone(),
             draft_passes: options.passes.for_drafts(),
-            isa: options.cpu.isa(options.target)?,
+            isa: options.cpu.isa(options.target, Allocator::Backtracking)?,
+            rough_isa: options.cpu.isa(options.target, Allocator::SinglePass)?,
         };
         Ok(Self::new(source, |source| Borrowers {
             environment: options.environment(&source.module, &*source.isa),
@@ -51,7 +54,12 @@ impl Tools {
 
     pub fn generator(&self, tier: Tier) -> Generator<'_> {
         let Borrowers { environment, optimizer, drafter } = self.borrow_dependent();
-        let optimizer = if tier == Tier::Draft { drafter } else { optimizer };
-        Generator { isa: &*self.borrow_owner().isa, environment, optimizer }
+        let Source { isa, rough_isa, .. } = self.borrow_owner();
+        let (isa, optimizer) = match tier {
+            Tier::Rough => (rough_isa, drafter),
+            Tier::Draft => (isa, drafter),
+            Tier::Final => (isa, optimizer),
+        };
+        Generator { isa: &**isa, environment, optimizer }
     }
 }
