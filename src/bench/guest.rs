@@ -103,7 +103,8 @@ impl Guest {
         self.is_marked
     }
 
-    fn is_command(&self) -> bool {
+    /// Whether each run has a new instance.
+    pub fn is_command(&self) -> bool {
         self.call.export == START
     }
 

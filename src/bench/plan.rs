@@ -36,6 +36,11 @@ impl Plan {
             batch,
         }
     }
+
+    /// Warms up if and only if an earlier plan did, so that no cold run is set against a warm one.
+    pub fn as_warm_as(self, earlier: Self) -> Self {
+        Self { warmup: if earlier.warmup == 0 { 0 } else { self.warmup.max(1) }, ..self }
+    }
 }
 
 /// How many rounds a stage has. In a round, each variant gets one process.
@@ -81,6 +86,12 @@ mod tests {
         assert_eq!(Plan::for_runs_of(0.01), Plan { warmup: 1, samples: 3, batch: 1 });
         assert_eq!(Plan::for_runs_of(0.1), Plan { warmup: 1, samples: 1, batch: 1 });
         assert_eq!(Plan::for_runs_of(60.0), Plan { warmup: 0, samples: 1, batch: 1 });
+    }
+
+    #[test]
+    fn a_baseline_decides_whether_to_warm_up() {
+        let [warm, cold] = [0.24, 0.26].map(Plan::for_runs_of);
+        assert_eq!([cold.as_warm_as(warm).warmup, warm.as_warm_as(cold).warmup], [1, 0]);
     }
 
     #[test]

@@ -6,7 +6,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::contender::{Conditions, Contender, Step, Stop};
 use super::metric::Metric;
@@ -39,6 +39,7 @@ pub struct Session<'a> {
     pub contenders: Vec<Contender>,
     pub conditions: Conditions<'a>,
     pub effort: &'a Effort,
+    pub baseline_plan: Option<Plan>,
 }
 
 impl Session<'_> {
@@ -69,6 +70,7 @@ impl Session<'_> {
 
         let slowest = self.contenders.iter().map(|contender| contender.pace).fold(0.0, f64::max);
         let plan = Plan::for_runs_of(slowest);
+        let plan = self.baseline_plan.map_or(plan, |earlier| plan.as_warm_as(earlier));
         let plan = Plan {
             warmup: effort.warmup.unwrap_or(plan.warmup),
             samples: effort.samples.unwrap_or(plan.samples),
@@ -112,14 +114,20 @@ impl Stage {
         let width = self.members.len() as u32;
         // The bar moves only between processes, so that drawing it disturbs none.
         let bar = progress_bar(self.title);
-        bar.set_position((self.rounds_done * width).into());
         loop {
             let pace = self.elapsed.checked_div(self.rounds_done * width);
             let count = rounds.count(pace.unwrap_or(Duration::MAX));
             if self.rounds_done >= count {
                 return Ok(());
             }
-            bar.set_length((count * width).into());
+            if let Some(pace) = pace {
+                let left = HumanDuration(pace * (count - self.rounds_done) * width);
+                bar.set_message(format!("about {left} left"));
+            }
+            bar.update(|state| {
+                state.set_len((count * width).into());
+                state.set_pos((self.rounds_done * width).into());
+            });
             fastrand::shuffle(&mut self.members);
             let start = Instant::now();
             for &member in &self.members {
@@ -137,7 +145,7 @@ impl Stage {
 }
 
 fn progress_bar(title: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix:16} {bar:30} {pos}/{len}, {eta} left");
+    let style = ProgressStyle::with_template("{prefix:16} {bar:30} {pos}/{len} {msg}");
     ProgressBar::no_length()
         .with_style(style.expect("the template is valid"))
         .with_prefix(title)

@@ -78,8 +78,9 @@ impl Bench {
 
         let input = self.input.as_deref().map(copy).transpose()?;
         let conditions = Conditions { input: input.as_ref(), timeout: self.timeout };
-        let record =
-            Session { contenders, conditions, effort: &self.effort }.run(self.workload())?;
+        let baseline_plan = baseline.as_ref().and_then(|baseline| baseline.record.plan);
+        let record = Session { contenders, conditions, effort: &self.effort, baseline_plan }
+            .run(self.workload())?;
 
         let report = Report::new(&record, baseline.as_ref(), thresholds);
         outputs.write(&report)?;

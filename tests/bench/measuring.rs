@@ -50,6 +50,15 @@ fn an_export_is_called_as_often_as_the_plan_says_on_one_initialized_instance() {
 }
 
 #[test]
+fn a_slow_start_does_not_make_an_export_pass_for_a_long_one() {
+    let folder = Folder::new(
+        r#"(func (export "_initialize") (call $sleep (i64.const 300_000_000))) (func (export "f"))"#,
+    );
+    let run = folder.bench("--invoke f in.wat").succeeded();
+    assert_ne!(run.json["plan"]["warmup"], 0);
+}
+
+#[test]
 fn only_the_marked_part_is_timed() {
     let folder = Folder::new(
         r#"(func (export "_start")

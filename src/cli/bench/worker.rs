@@ -96,9 +96,10 @@ fn run_once(options: Bench, module: Module) -> Result<()> {
     Ok(guest(options, module)?.run(1).map(drop)?)
 }
 
-/// Doubles the number of runs until they can be timed well. The first is cold, and counts only if
-/// it is long.
+/// Doubles the number of runs until they can be timed well. The first is cold, and counts only for
+/// a long command: an export's first run also instantiates, and may set up what later ones use.
 fn pilot(mut guest: Guest, session: &Session) -> Result<()> {
+    let is_export = !guest.is_command();
     let mut time = |runs| -> Result<_> {
         let start = Instant::now();
         guest.run(runs)?;
@@ -106,7 +107,7 @@ fn pilot(mut guest: Guest, session: &Session) -> Result<()> {
         session.send(&Message::Pace(elapsed.as_secs_f64() / runs as f64))?;
         Ok(elapsed)
     };
-    if time(1)? < LONG_RUN {
+    if time(1)? < LONG_RUN || is_export {
         let mut runs = 1;
         while time(runs)? < SAMPLE_TIME {
             runs *= 2;
