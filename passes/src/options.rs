@@ -34,15 +34,25 @@ pub struct UnknownPass {
 }
 
 impl Options {
+    /// What [`Self::disable`] takes.
+    pub fn names_to_disable() -> Vec<&'static str> {
+        pass_names().chain([SPECULATE, CHECK_PROFILE]).collect()
+    }
+
+    /// What [`Self::dump_after`] takes.
+    pub fn names_to_dump() -> Vec<&'static str> {
+        pass_names().chain(STAGES).collect()
+    }
+
     /// Turns a pass off.
     pub fn disable(&mut self, name: &str) -> Result<(), UnknownPass> {
-        self.disabled.push(find(name, pass_names().chain([SPECULATE, CHECK_PROFILE]).collect())?);
+        self.disabled.push(find(name, Self::names_to_disable())?);
         Ok(())
     }
 
     /// Asks for the graph's text after each run of a pass, or after one of the [`STAGES`].
     pub fn dump_after(&mut self, name: &str) -> Result<(), UnknownPass> {
-        self.dumped.push(find(name, pass_names().chain(STAGES).collect())?);
+        self.dumped.push(find(name, Self::names_to_dump())?);
         Ok(())
     }
 

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use sealift::command::{self, START};
 use sealift::wasi::{self, Wasi};
 use sealift::{
-    Caller, Function, HostError, InstancePre, Linker, Module, RuntimeError, Store, Value,
+    Caller, Function, HostError, InstancePre, Linker, Module, RuntimeError, Store, StoreLimits,
+    Value,
 };
 
 use super::stopwatch::{Stopwatch, Unbalanced};
@@ -53,6 +54,7 @@ struct Host {
 pub struct Guest {
     linked: InstancePre<Host>,
     config: wasi::Config,
+    limits: StoreLimits,
     call: Call,
     streams: Streams,
     /// An export keeps its instance, whereas a command uses it up.
@@ -63,7 +65,12 @@ pub struct Guest {
 }
 
 impl Guest {
-    pub fn new(module: &Module, config: wasi::Config, call: Call) -> Result<Self, Error> {
+    pub fn new(
+        module: &Module,
+        config: wasi::Config,
+        limits: StoreLimits,
+        call: Call,
+    ) -> Result<Self, Error> {
         let mut linker = Linker::new();
         wasi::add_to_linker(&mut linker, |host: &mut Host| &mut host.wasi)?;
         let marks: [(_, fn(&mut Stopwatch) -> _); _] =
@@ -76,6 +83,7 @@ impl Guest {
         Ok(Self {
             linked: linker.instantiate_pre(module)?,
             config,
+            limits,
             call,
             streams: Streams::new()?,
             instance: None,
@@ -140,6 +148,7 @@ impl Guest {
         let wasi = Wasi::new(&self.config).map_err(RuntimeError::from)?;
         let host = Host { wasi, stopwatch: Stopwatch::default() };
         let mut store = Store::with_data_and_heap(host, self.linked.module().info().heap);
+        store.set_limits(self.limits);
         let instance = self.linked.instantiate(&mut store)?;
         let function = command::prepare(&mut store, instance, &self.call.export)?;
         self.first_instantiation.get_or_insert(start.elapsed());

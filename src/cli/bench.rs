@@ -9,7 +9,6 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use sealift::command::START;
 
@@ -18,6 +17,7 @@ use self::reports::Reports;
 use super::Result;
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
+use super::limits::Limits;
 use crate::bench::contender::Conditions;
 use crate::bench::process::Scratch;
 use crate::bench::protocol::Job;
@@ -35,6 +35,7 @@ const REGRESSION_STATUS: u8 = 3;
 /// guest traps, times out or exits with an error, and 3 after a regression.
 #[derive(clap::Args)]
 #[command(override_usage = "sealift bench [OPTIONS] <MODULE> [ARGS]...")]
+#[command(mut_arg("timeout", |time| time.help("Fail if a run takes longer, such as 500ms or 2m")))]
 pub struct Bench {
     /// A .wasm or .wat file; everything after it goes to the guest
     #[arg(value_name = "MODULE", required = true, trailing_var_arg = true)]
@@ -45,9 +46,6 @@ pub struct Bench {
     /// Give each run this file as its standard input, which is otherwise empty
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// Fail if a run takes longer than this, such as 500ms or 2min
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    timeout: Option<Duration>,
     /// Makes this process one of those that measure for another.
     #[arg(long, hide = true, value_parser = |json: &str| serde_json::from_str::<Job>(json))]
     worker: Option<Job>,
@@ -59,6 +57,8 @@ pub struct Bench {
     effort: Effort,
     #[command(flatten)]
     grants: Grants,
+    #[command(flatten)]
+    limits: Limits,
     #[command(flatten)]
     compiler: CompilerOptions,
 }
@@ -77,7 +77,8 @@ impl Bench {
         let thresholds = self.comparisons.thresholds(&contenders, baseline.as_ref())?;
 
         let input = self.input.as_deref().map(copy).transpose()?;
-        let conditions = Conditions { input: input.as_ref(), timeout: self.timeout };
+        let conditions =
+            Conditions { input: input.as_ref(), timeout: self.limits.bounds().timeout };
         let baseline_plan = baseline.as_ref().and_then(|baseline| baseline.record.plan);
         let record = Session { contenders, conditions, effort: &self.effort, baseline_plan }
             .run(self.workload())?;

@@ -3,8 +3,10 @@
 use std::io;
 use std::process::ExitCode;
 
-use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, CommandFactory, ValueHint};
 use clap_complete::Shell;
+use sealift::PassOptions;
 
 use super::output::print;
 use super::{Command, Result};
@@ -19,9 +21,29 @@ pub struct Completions {
 
 impl Completions {
     pub fn execute(self) -> Result<ExitCode> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Command::command(), "sealift", &mut script);
+        let (mut command, mut script) = (suggesting(Command::command()), Vec::new());
+        clap_complete::generate(self.shell, &mut command, "sealift", &mut script);
         print(io::stdout(), &script)?;
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn suggesting(command: clap::Command) -> clap::Command {
+    command.mut_args(with_suggestions).mut_subcommands(suggesting)
+}
+
+/// Tells the shell what it cannot learn from an argument's type.
+fn with_suggestions(argument: Arg) -> Arg {
+    match argument.get_id().as_str() {
+        "command_line" => argument.value_hint(ValueHint::AnyPath),
+        "dir" | "dir_readonly" => argument.value_hint(ValueHint::DirPath),
+        "vs_command" | "vs_engine" => argument.value_hint(ValueHint::CommandString),
+        "disable_pass" | "vs_no_pass" => {
+            argument.value_parser(PossibleValuesParser::new(PassOptions::names_to_disable()))
+        }
+        "dump_after" | "dot_after" => {
+            argument.value_parser(PossibleValuesParser::new(PassOptions::names_to_dump()))
+        }
+        _ => argument,
     }
 }

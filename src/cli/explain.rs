@@ -13,14 +13,6 @@ use super::run::Run;
 
 const REPORT_MODE: u32 = 0o666;
 
-const EXAMPLES: &str = "\
-Examples:
-  sealift explain app.wasm                         A summary of the module
-  sealift explain app.wasm --function parse        The verdicts for one function
-  sealift explain app.wasm -o report.html          A page with the hottest functions
-  sealift explain app.wasm -o report.html --run    With the time and the failed guards of a run
-  sealift explain app.wasm --dir . -- -v in.txt    A run with a folder and arguments";
-
 /// Show what the compiler did with a module and its hints, and where a run's time goes
 ///
 /// The guest runs only with --run, ARGS, --invoke, or a folder or variable for it. The exit code is
@@ -28,7 +20,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(
     override_usage = "sealift explain [OPTIONS] <MODULE> [--] [ARGS]...",
-    after_help = EXAMPLES,
     mut_arg("command_line", |words| words.trailing_var_arg(false).allow_negative_numbers(true)
         .help("A .wasm or .wat file, and arguments for a run; those like options go after --")),
     mut_arg("allow_precompiled", |flag| flag.hide(true)),

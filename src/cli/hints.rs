@@ -11,17 +11,21 @@ use sealift::hints::{self, Selection, Unmentioned};
 use sealift::profile::Merger;
 use sealift_ir::Module;
 
-use super::Result;
 use super::output::{Output, print};
+use super::{Result, examples};
 
 pub const MODULE_MODE: u32 = 0o666;
 
 /// Show, apply, merge or strip a module's optimization hints
 #[derive(clap::Subcommand)]
 pub enum Hints {
+    #[command(after_help = examples::HINTS_SHOW)]
     Show(Show),
+    #[command(after_help = examples::HINTS_APPLY)]
     Apply(Apply),
+    #[command(after_help = examples::HINTS_MERGE)]
     Merge(Merge),
+    #[command(after_help = examples::HINTS_STRIP)]
     Strip(Strip),
 }
 

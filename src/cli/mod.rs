@@ -4,6 +4,7 @@ mod bench;
 mod compile;
 mod compiler_options;
 mod completions;
+mod examples;
 mod explain;
 mod grants;
 mod hints;
@@ -24,19 +25,26 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// An optimizing WebAssembly compiler
 #[derive(clap::Parser)]
-#[command(name = "sealift", version)]
+#[command(name = "sealift", version, max_term_width = 100, after_help = examples::SEALIFT)]
 pub enum Command {
+    #[command(after_help = examples::RUN)]
     Run(run::Run),
+    #[command(after_help = examples::COMPILE)]
     Compile(compile::Compile),
+    #[command(after_help = examples::PROFILE)]
     Profile(profile::Profile),
+    #[command(after_help = examples::BENCH)]
     Bench(Box<bench::Bench>),
+    #[command(after_help = examples::EXPLAIN)]
     Explain(explain::Explain),
+    #[command(after_help = examples::WAST)]
     Wast(wast::Wast),
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::HINTS)]
     Hints(hints::Hints),
-    Completions(completions::Completions),
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::TARGET)]
     Target(target::Target),
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Completions),
 }
 
 impl Command {

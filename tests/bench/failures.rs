@@ -59,6 +59,16 @@ fn an_export_that_fails_only_on_a_later_call_has_no_time() {
 }
 
 #[test]
+fn the_limits_of_run_apply() {
+    let folder = Folder::new(
+        r#"(func (export "_start")
+             (if (i32.ne (memory.grow (i32.const 1)) (i32.const 1)) (then unreachable)))"#,
+    );
+    folder.bench("in.wat").succeeded();
+    assert_fails(&folder, "--max-memory 64K in.wat", "unreachable");
+}
+
+#[test]
 fn a_failure_of_the_other_side_is_one_too() {
     let folder = Folder::new(HELLO);
     folder.add_module("bad.wat", r#"(func (export "_start") unreachable)"#);

@@ -89,7 +89,8 @@ fn guest(options: Bench, module: Module) -> Result<Guest> {
     let program = options.module_path().file_name().unwrap_or_default().to_owned();
     let mut config = options.grants.config();
     config.args = [&[program], words].concat();
-    Ok(Guest::new(&module, config, Call { export: options.invoke, arguments, show: values::show })?)
+    let call = Call { export: options.invoke, arguments, show: values::show };
+    Ok(Guest::new(&module, config, options.limits.bounds().limits, call)?)
 }
 
 fn run_once(options: Bench, module: Module) -> Result<()> {
