@@ -6,8 +6,8 @@ use std::process::Command;
 use std::{env, fs, thread};
 
 use sealift::{
-    AddressType, Extern, Function, FunctionType, Instance, Limits, Module, Options, Placement,
-    RuntimeError, Store, Table, TableType, Trap, TrapKind, Value, ValueType,
+    AddressType, Extern, Function, FunctionType, Instance, Limits, Module, Options, RuntimeError,
+    Store, Table, TableType, Trap, TrapKind, Value, ValueType,
 };
 
 /// Exports `run`, which calls its one import.
@@ -197,7 +197,7 @@ fn arguments_are_checked() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn a_process_holds_one_fixed_instance_at_a_time() {
-    let options = Options { placement: Placement::Fixed, ..Options::default() };
+    let options = Options { placement: sealift::Placement::Fixed, ..Options::default() };
     let fixed = sealift::compile("(module (memory 1))", &options).unwrap().load().unwrap();
     let mut first = Store::new();
     first.instantiate(&fixed, &[]).unwrap();
