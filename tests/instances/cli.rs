@@ -73,7 +73,7 @@ fn a_timeout_ends_a_guest_that_spins_or_blocks() {
 #[test]
 fn a_run_that_times_out_is_still_profiled() {
     let folder = folder();
-    assert_eq!(sealift(&folder, "profile -o out.wasm --timeout 0.05 --invoke spin in.wat").0, 124);
+    assert_eq!(sealift(&folder, "profile -o out.wasm --timeout 0.5 --invoke spin in.wat").0, 124);
     assert_eq!(sealift(&folder, "run --timeout 1h --invoke descend out.wasm 3"), (0, "3\n".into()));
 }
 
