@@ -69,13 +69,13 @@ pub fn lower_function(
     journal.record("schedule", || Some(Snapshot::of(&graph, schedule.clone())));
 
     out.signature = environment.body_signature(function, body);
-    let sources = emit::emit(environment, function, &graph, &schedule, &frequencies, out);
+    let nodes = emit::emit(environment, function, &graph, &schedule, &frequencies, out);
     let mut positions = graph.positions().values().copied().collect();
     if journal.explains() {
         let body = environment.module.body(function).expect("the function is defined");
         let entry = Position { function, offset: body.range().start as u32, caller: None };
         journal.work = record::work(&graph, &schedule, &frequencies);
-        journal.code = record::separate_locations(out, &graph, &sources, &mut positions, entry);
+        journal.code = record::separate_locations(out, &graph, &nodes, &mut positions, entry);
     }
     journal.record("clif", || Some(Snapshot::Clif(out.to_string())));
     Lowered { positions, exits, journal }

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::{Function, SourceLoc};
 use cranelift_entity::EntityRef;
-use sealift_ir::{Frequencies, Graph, Kind, Op, Position, PositionId, Schedule, When};
+use sealift_ir::{Frequencies, Graph, Kind, NodeId, Op, Position, Schedule, When};
 use sealift_passes::{CodeMap, Guard};
 
 /// The guards of a graph whose exits are not yet expanded.
@@ -25,25 +25,25 @@ pub(crate) fn work(graph: &Graph, schedule: &Schedule, frequencies: &Frequencies
     schedule.cfg.order().iter().map(work).sum()
 }
 
-/// Gives each instruction in `out`, which have `sources`, a location of its own, by which the back
+/// Gives each instruction in `out`, which are for `nodes`, a location of its own, by which the back
 /// end then marks its machine code. The new locations are added to `positions` and stand for the
 /// same ones as the old, or else for `entry`, so backtraces do not change.
 pub(crate) fn separate_locations(
     out: &mut Function,
     graph: &Graph,
-    sources: &[Option<PositionId>],
+    nodes: &[NodeId],
     positions: &mut Vec<Position>,
     entry: Position,
 ) -> CodeMap {
     let mut map = CodeMap { positions: graph.positions().clone(), ..CodeMap::default() };
-    map.sources.resize(positions.len(), None);
+    map.nodes.resize(positions.len(), None);
     let layout = &out.layout;
     let instructions: Vec<_> = layout.blocks().flat_map(|it| layout.block_insts(it)).collect();
     for instruction in instructions {
         let old = out.srcloc(instruction);
         out.set_srcloc(instruction, SourceLoc::new(positions.len() as u32));
         positions.push(if old.is_default() { entry } else { positions[old.bits() as usize] });
-        map.sources.push(sources.get(instruction.index()).copied().flatten());
+        map.nodes.push(nodes.get(instruction.index()).map(|&node| (node, graph.source(node))));
     }
     map
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use cranelift_entity::PrimaryMap;
-use sealift_ir::{Body, Graph, Module, Place, Position, PositionId, Schedule};
+use sealift_ir::{Body, Graph, Module, NodeId, Place, Position, PositionId, Schedule};
 
 use crate::{Options, Reason, Remark};
 
@@ -69,8 +69,8 @@ pub struct CodeMap {
     pub extent: Range<u32>,
     /// Pieces of the code, in order and counted from its start, each with its location.
     pub pieces: Vec<(Range<u32>, u32)>,
-    /// For each location the source of the node that it was emitted for.
-    pub sources: Vec<Option<PositionId>>,
+    /// For each location the node of the last graph that it was emitted for, and its source.
+    pub nodes: Vec<Option<(NodeId, Option<PositionId>)>>,
     /// What the sources refer to.
     pub positions: PrimaryMap<PositionId, Position>,
 }
@@ -163,8 +163,8 @@ impl std::fmt::Debug for Snapshot {
 impl CodeMap {
     /// The instruction that a location came from.
     pub fn place(&self, location: u32) -> Option<Place> {
-        let source = (*self.sources.get(location as usize)?)?;
-        Some(Place::new(&self.positions, source))
+        let (_, source) = (*self.nodes.get(location as usize)?)?;
+        Some(Place::new(&self.positions, source?))
     }
 
     /// The location of the byte at `offset` from the body's start.

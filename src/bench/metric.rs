@@ -1,5 +1,7 @@
 //! What is measured, and how its values are written.
 
+pub use sealift::report::units::Unit;
+use sealift::report::units::decimals;
 use serde::{Deserialize, Serialize};
 
 /// A measured quantity. Less is better for each.
@@ -48,38 +50,9 @@ impl Metric {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    Seconds,
-    Bytes,
-}
-
-impl Unit {
-    /// The multiple of this unit that suits a value: its size and its symbol.
-    pub fn scale(self, value: f64) -> (f64, &'static str) {
-        let scales = match self {
-            Self::Seconds => [(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")],
-            Self::Bytes => [(1.0, "B"), (1e3, "kB"), (1e6, "MB"), (1e9, "GB")],
-        };
-        scales.into_iter().rfind(|&(size, _)| size <= value).unwrap_or(scales[0])
-    }
-
-    /// A value to four significant digits.
-    pub fn show(self, value: f64) -> String {
-        let (size, symbol) = self.scale(value);
-        let decimals = if symbol == "B" { 0 } else { decimals(value / size) };
-        format!("{:.decimals$} {symbol}", value / size)
-    }
-}
-
 /// A ratio to four significant digits, or three if it is below one.
 pub fn show_ratio(ratio: f64) -> String {
     format!("{ratio:.*}×", decimals(ratio))
-}
-
-fn decimals(value: f64) -> usize {
-    let digits = if value < 1.0 { 2.0 } else { 3.0 };
-    (digits - value.log10().floor()).clamp(0.0, 9.0) as usize
 }
 
 #[cfg(test)]

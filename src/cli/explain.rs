@@ -24,6 +24,7 @@ const REPORT_MODE: u32 = 0o666;
         .help("A .wasm or .wat file, and arguments for a run; those like options go after --")),
     mut_arg("allow_precompiled", |flag| flag.hide(true)),
     mut_arg("eager", |flag| flag.hide(true)),
+    mut_arg("perf_map", |flag| flag.hide(true)),
 )]
 pub struct Explain {
     /// Go into the function with this name or index, instead of the hottest (repeatable)

@@ -7,6 +7,9 @@ use sealift_passes::{Journal, Remark, Verdict};
 
 use super::{Explanation, Link, Run};
 
+/// Fewer samples than this say less than a profile or an estimate.
+const MIN_SAMPLES: u32 = 10;
+
 /// What the heat is measured in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Evidence {
@@ -29,7 +32,7 @@ pub(super) struct Heat {
 
 impl Heat {
     pub fn new(explanation: &Explanation) -> Self {
-        let run = explanation.run.as_ref().filter(|run| !run.samples.in_code.is_empty());
+        let run = explanation.run.as_ref().filter(|run| run.sample_count() >= MIN_SAMPLES);
         run.map(|run| Self::sampled(explanation, run))
             .or_else(|| Self::counted(explanation))
             .unwrap_or_else(|| Self::estimated(explanation))

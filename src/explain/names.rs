@@ -6,6 +6,9 @@ use wasmparser::{ExternalKind, TypeRef};
 use crate::Printable;
 use crate::hints::UnknownFunction;
 
+/// A name is repeated at each call, and those of templates run to many thousands of characters.
+const MAX_CHARACTERS: usize = 200;
+
 /// For each function its own name, or else the one that it is imported or exported under. The
 /// names are [`Printable`] already.
 pub(super) struct Names(Vec<String>);
@@ -21,7 +24,10 @@ impl Names {
         }
         let show = |(index, name): (usize, Option<&str>)| match name.map(str::trim) {
             None | Some("") => format!("func[{index}]"),
-            Some(name) => Printable(name).to_string(),
+            Some(name) => match name.char_indices().nth(MAX_CHARACTERS) {
+                Some((end, _)) => format!("{}…", Printable(&name[..end])),
+                None => Printable(name).to_string(),
+            },
         };
         Self(names.into_iter().enumerate().map(show).collect())
     }

@@ -13,6 +13,9 @@ use super::Explanation;
 use super::wasm::{Kind, Line};
 use crate::hints::Attributes;
 
+/// In folded text, a hint on a block's first statement comes after the instructions of its operands.
+const MAX_HINT_DISTANCE: usize = 64;
+
 /// An instruction about which there is something to say.
 pub(super) struct Site {
     pub place: Place,
@@ -46,12 +49,6 @@ impl Finding {
     fn new(label: &'static str, tone: Tone, detail: impl ToString) -> Self {
         Self { label, tone, callee: String::new(), detail: detail.to_string() }
     }
-
-    /// What follows the label.
-    pub fn rest(&self) -> String {
-        let space = if self.callee.is_empty() { "" } else { " " };
-        format!("{space}{}: {}", self.callee, self.detail)
-    }
 }
 
 /// Makes the sites of any of a module's bodies.
@@ -80,7 +77,7 @@ impl<'a> Sites<'a> {
         let module = &self.explanation.module;
         let mut remarks = BTreeMap::<Place, Vec<&Remark>>::new();
         for remark in &journal.remarks {
-            remarks.entry(remark.place.clone()).or_default().push(remark);
+            remarks.entry(self.hinted_place(remark)).or_default().push(remark);
         }
         for guard in &journal.guards {
             remarks.entry(guard.place.clone()).or_default();
@@ -91,13 +88,34 @@ impl<'a> Sites<'a> {
             let offset = (body.range().start as u32).saturating_add(offset);
             remarks.entry(Place { frames: vec![(journal.function, offset)] }).or_default();
         }
-        let locations = 0..journal.code.sources.len() as u32;
+        let locations = 0..journal.code.nodes.len() as u32;
         let with_code: HashSet<_> = locations.filter_map(|it| journal.code.place(it)).collect();
         let site = |(place, remarks): (Place, Vec<_>)| {
             let has_code = with_code.contains(&place);
             self.site(journal, place, &remarks, has_code)
         };
         remarks.into_iter().filter_map(site).collect()
+    }
+
+    /// Where a remark belongs. A block's hint need not be on its first instruction.
+    fn hinted_place(&self, remark: &Remark) -> Place {
+        let mut place = remark.place.clone();
+        if remark.verdict.topic() == Topic::Block
+            && let Some(frame) = place.frames.last_mut()
+        {
+            let (lines, start) =
+                (self.explanation.lines(frame.0), self.explanation.body_offset(*frame));
+            let following = &lines[lines.partition_point(|line| line.offset < start)..];
+            let hints = self.explanation.module.hints.function(frame.0);
+            let mut block = following
+                .iter()
+                .take(MAX_HINT_DISTANCE)
+                .take_while(|line| line.kind == Kind::Plain);
+            let hinted =
+                block.find(|line| line.offset > 0 && hints.frequency(line.offset).is_some());
+            frame.1 += hinted.map_or(0, |line| line.offset - start);
+        }
+        place
     }
 
     /// The site of a call or a loop that there is a remark about.
@@ -149,7 +167,9 @@ impl<'a> Sites<'a> {
         }
         let misfits = hints.iter().filter_map(|hint| self.attributes.print(hint, line.site).err());
         findings.extend(misfits.map(|misfit| Finding::new("ignored", Tone::Bad, misfit)));
-        if let Some(&(count, is_shared)) = self.failures.get(&frame) {
+        if let Some(&(count, is_shared)) = self.failures.get(&frame)
+            && journal.guards.iter().any(|guard| guard.place == place)
+        {
             let whose =
                 if is_shared { "this guard and others with its exit" } else { "this guard" };
             let detail = format!("failures of {whose} in the run: {count}");
@@ -214,7 +234,7 @@ fn is_shown(verdict: Verdict, all: &[Verdict], kind: Kind, is_hinted: bool) -> b
 fn unremarked(kind: Kind, has_code: bool) -> Finding {
     let (label, detail) = match kind {
         Kind::Plain | Kind::Boundary => ("noted", "no decision was about this instruction itself"),
-        Kind::Loop => ("removed", "it cannot run or cannot repeat, or the loop passes are off"),
+        Kind::Loop => ("removed", "nothing is left that repeats it, or the loop passes are off"),
         _ if has_code => ("unused", "the passes that would heed it are off"),
         _ => ("removed", "it cannot run, or its outcome is constant"),
     };

@@ -1,7 +1,10 @@
 //! The tables of an explanation, apart from how a terminal or a page shows them.
 
+use std::time::Duration;
+
 use super::Link;
 use super::sites::Finding;
+use crate::report::units::Unit;
 
 /// What stands for the size and the compile time of a function without code.
 const NOTHING: &str = "–";
@@ -36,7 +39,7 @@ impl Cell {
         Self::Number(if count == 0 { NOTHING.into() } else { bytes(count) }, count as f64)
     }
 
-    pub fn time(time: std::time::Duration) -> Self {
+    pub fn time(time: Duration) -> Self {
         Self::Number(
             if time.is_zero() { NOTHING.into() } else { duration(time) },
             time.as_secs_f64(),
@@ -53,15 +56,11 @@ impl Cell {
 }
 
 pub(super) fn bytes(count: usize) -> String {
-    match count {
-        ..1000 => format!("{count} B"),
-        1000..1_000_000 => format!("{:.1} kB", count as f64 / 1e3),
-        _ => format!("{:.1} MB", count as f64 / 1e6),
-    }
+    Unit::Bytes.show(count as f64)
 }
 
-pub(super) fn duration(time: std::time::Duration) -> String {
-    format!("{time:.1?}")
+pub(super) fn duration(time: Duration) -> String {
+    Unit::Seconds.show(time.as_secs_f64())
 }
 
 pub(super) fn percent(share: f64) -> String {

@@ -5,12 +5,12 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::Explanation;
 use super::overview::{Overview, passes};
-use super::sites::Site;
+use super::sites::{Finding, Site};
 use super::table::{self, Cell, Table};
 
 /// The rows of each table, so that the summary fits on a screen or two.
 const ROWS: usize = 10;
-/// The columns that a name or a list of hints may take; mangled names run to thousands.
+/// The columns that a name or a list of hints may take.
 const MAX_WIDTH: usize = 60;
 
 pub(super) fn summary(explanation: &Explanation) -> String {
@@ -47,7 +47,7 @@ fn body(explanation: &Explanation, journal: &Journal, sites: &[Site]) -> String 
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         text += &format!("{indent}{offset:6} {}\n", parts.join(" "));
         for finding in findings {
-            text += &format!("{indent}         {}{}\n", finding.label, finding.rest());
+            text += &format!("{indent}         {}\n", sentence(finding));
         }
     }
     text
@@ -82,11 +82,13 @@ fn cell(cell: &Cell) -> String {
         Cell::Text(text) | Cell::Number(text, _) => text.clone(),
         Cell::Code(text, _) => shorten(text),
         Cell::Share(share) => table::percent(*share),
-        Cell::Findings(findings) => {
-            let lines = findings.iter().map(|it| format!("{}{}", it.label, it.rest()));
-            lines.collect::<Vec<_>>().join("\n")
-        }
+        Cell::Findings(findings) => findings.iter().map(sentence).collect::<Vec<_>>().join("\n"),
     }
+}
+
+fn sentence(Finding { label, callee, detail, .. }: &Finding) -> String {
+    let space = if callee.is_empty() { "" } else { " " };
+    format!("{label}{space}{}: {detail}", shorten(callee))
 }
 
 fn shorten(text: &str) -> String {

@@ -20,7 +20,7 @@ fn modules() -> Vec<PathBuf> {
 
 /// The data behind the panes of each body on the page.
 fn views(page: &str) -> impl Iterator<Item = Value> {
-    page.split(r#"<script type="application/json""#).skip(1).map(|rest| {
+    page.split(r#"<script id="body-"#).skip(1).map(|rest| {
         let json = rest.split_once('>').unwrap().1.split_once("</script>").unwrap().0;
         serde_json::from_str(json).unwrap()
     })
@@ -32,6 +32,7 @@ fn items(value: &Value) -> &[Value] {
 
 #[test]
 fn explaining_changes_no_code_and_all_of_it_is_disassembled() {
+    let mut instructions = 0;
     for (path, target) in modules().iter().flat_map(|path| Target::ALL.map(|it| (path, it))) {
         let (module, options) =
             (sealift::read_module(path).unwrap(), Options { target, ..Options::default() });
@@ -45,9 +46,11 @@ fn explaining_changes_no_code_and_all_of_it_is_disassembled() {
                 let text = line[0].as_str().unwrap();
                 assert!(in_table || !text.starts_with('.'), "{path:?} for {target}: {line}");
                 in_table = ["jmp r", "br x", ".long"].iter().any(|it| text.starts_with(it));
+                instructions += 1;
             }
         }
     }
+    assert!(instructions > 5000);
 }
 
 #[test]

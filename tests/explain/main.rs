@@ -128,6 +128,13 @@ fn a_guest_that_traps_is_still_explained() {
 }
 
 #[test]
+fn a_guest_that_never_ends_is_explained_after_its_timeout() {
+    let folder = Folder::new(r#"(func $spin (export "_start") (loop (br 0)))"#);
+    let stopped = folder.explain("in --run --timeout 300ms");
+    assert!(stopped.code == 124 && stopped.stdout.contains("spin+1"), "{stopped:?}");
+}
+
+#[test]
 fn a_function_without_code_is_shown_where_it_is_inlined() {
     let folder = Folder::new(
         r#"(func $inner (result i32) (i32.const 1)) (func $unused)

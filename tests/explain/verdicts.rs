@@ -119,6 +119,10 @@ fn loops() {
 fn branches() {
     let rare = |hint| format!("(local.get $a) (unlikely) if {hint} (local.get $i) call $log end");
     check(&rare(""), &["deferred: 1 side with 0.8% of its executions went out of line"]);
+    check(
+        "(if (local.get $a) (then (freq 0.001)) (i32.store (local.get $a) (local.get $b))))",
+        &["deferred: this block went out of line"],
+    );
     check(&rare("(never_opt)"), &["not deferred: it is hinted never_opt"]);
     check(&rare("(freq 0))"), &["not speculated: the function does too little in each call"]);
     check(

@@ -50,6 +50,7 @@ fn a_click_in_any_pane_lights_up_the_counterparts_in_all() {
         browser.click(&format!("#{pane} :is(.line, .node)"), text);
         assert_lit(&mut browser, &product);
     }
+    assert!(browser.texts("#graph .picked").concat().contains("Mul"));
     assert_eq!(browser.requests(), 1);
 }
 

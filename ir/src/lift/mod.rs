@@ -178,7 +178,10 @@ impl Lifter<'_> {
                 }
             }
             match &block.exit {
-                &Exit::Jump(target) => self.assembler.jump(target),
+                &Exit::Jump(target) => {
+                    self.assembler.jump(target);
+                    self.credit(code.start_of(id));
+                }
                 Exit::Split(split) => self.split(split, !block.tests_call && !block.dispatches),
                 Exit::Leave(operation) => {
                     self.operation(operation, id);

@@ -20,8 +20,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 use sealift_ir::{
-    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, PositionId, Role,
-    Schedule, Type,
+    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, Role, Schedule, Type,
 };
 
 use self::uses::Uses;
@@ -57,8 +56,8 @@ struct Emitter<'a> {
     halves: wide::Halves<'a>,
 }
 
-/// Fills `out`, which has only its signature so far. If the graph tracks sources, gives that of
-/// each instruction.
+/// Fills `out`, which has only its signature so far. If the graph tracks sources, gives the
+/// node that each instruction is for.
 pub(crate) fn emit(
     environment: &Environment<'_>,
     function: u32,
@@ -66,7 +65,7 @@ pub(crate) fn emit(
     schedule: &Schedule,
     frequencies: &Frequencies,
     out: &mut ir::Function,
-) -> Vec<Option<PositionId>> {
+) -> Vec<NodeId> {
     let mut context = FunctionBuilderContext::new();
     let mut emitter = Emitter {
         environment,
@@ -88,7 +87,7 @@ pub(crate) fn emit(
     emitter.forms.resize(graph.node_count());
     let order = layout::order(graph, &schedule.cfg, frequencies);
     emitter.create_blocks(&order);
-    let mut sources = Vec::new();
+    let mut nodes = Vec::new();
     for &block in schedule.cfg.dominator_order() {
         let ends = |&mut (scope, ..): &mut (BlockId, _, _)| !schedule.cfg.dominates(scope, block);
         while let Some((_, node, forms)) = emitter.shadowed.pop_if(ends) {
@@ -97,7 +96,7 @@ pub(crate) fn emit(
         for &node in schedule.nodes(block) {
             emitter.node(node, block);
             if graph.tracks_sources() {
-                sources.resize(emitter.builder.func.dfg.num_insts(), graph.source(node));
+                nodes.resize(emitter.builder.func.dfg.num_insts(), node);
             }
         }
     }
@@ -112,7 +111,7 @@ pub(crate) fn emit(
     {
         weights::mark(out, &schedule.cfg, frequencies, &order, |block| blocks[block].unwrap());
     }
-    sources
+    nodes
 }
 
 /// Whether `node` stores to where the node before it loaded from. Only that load can trap, and the

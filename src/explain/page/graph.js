@@ -4,13 +4,13 @@
 const NAMES = /\b([vb]\d+)\b/;
 
 class Graph {
-  constructor({ text, places, floats }) {
+  constructor({ text, places, floats, ids }) {
     this.nodes = [];
     this.blocks = new Map();
     this.definitions = new Map();
     let block;
     text.trimEnd().split('\n').forEach((line, index) => {
-      const node = { index, text: line, place: places[index], floats: floats[index] === 1 };
+      const node = { index, id: ids[index], text: line, place: places[index], floats: floats[index] === 1 };
       const header = /^(b\d+): .*; frequency ([\d.]+)/.exec(line);
       if (header) {
         const isCold = line.includes(' deferred');

@@ -49,7 +49,7 @@ class List {
       this.go(index);
     });
     pane.querySelector('.next').addEventListener('click', () => {
-      const index = this.findNext(this.mark);
+      const index = this.findNext(line => this.wanted.includes(this.mark(line)));
       if (index >= 0) this.reveal(this.current = index);
     });
     pane.querySelector('input').addEventListener('keydown', ({ key, target }) => {
@@ -96,7 +96,10 @@ class List {
   // Shows the strongest highlight, unless the user is working in this list.
   follow(stays) {
     const marks = this.lines.map(this.mark);
-    const count = marks.filter(Boolean).length;
+    // What is merely related counts only where there is no counterpart.
+    const counterparts = MARKS.slice(0, -1);
+    this.wanted = marks.some(it => counterparts.includes(it)) ? counterparts : MARKS;
+    const count = marks.filter(it => this.wanted.includes(it)).length;
     this.info.textContent = count ? `${count} lit` : '';
     if (!stays) this.current = MARKS.map(it => marks.indexOf(it)).find(it => it >= 0) ?? -1;
     if (this.current >= 0) this.reveal(this.current); else this.render();

@@ -1,7 +1,7 @@
 // The panes of one body. Every line has the place of the Wasm instruction that it came from, and
 // picking one lights up all lines with that place.
 
-// From the strongest: the line itself, its counterparts, and what is related through inlining.
+// From the strongest: all that is for the same node, the same place, and what is related through inlining.
 const MARKS = ['picked', 'lit', 'related'];
 const MAX_INDENT = 6;
 
@@ -28,8 +28,8 @@ class Panes {
   open(view) {
     this.view = view;
     this.picked = undefined;
-    const code = ([text, place, location, bytes]) =>
-      ({ text, place, location, offset: bytes?.[0], samples: bytes?.[1] });
+    const code = ([text, place, id, bytes]) =>
+      ({ text, place, id, offset: bytes?.[0], samples: bytes?.[1] });
     const machine = view.machine.map(code);
     this.samples = new Map();
     for (const line of machine.filter(it => it.samples)) {
@@ -135,7 +135,7 @@ class Panes {
   mark(line) {
     const { picked } = this;
     if (!picked) return '';
-    if (line === picked || Number.isInteger(line.location) && line.location === picked.location) return 'picked';
+    if (line === picked || Number.isInteger(line.id) && line.id === picked.id) return 'picked';
     if (line.place === null) return '';
     return line.place === picked.place ? 'lit' : this.related[line.place] ? 'related' : '';
   }

@@ -56,7 +56,7 @@ class Picture {
     this.links.replaceChildren(...this.values.filter(pair => pair.includes(focus))
       .map(([input, user]) => this.link(input, user)));
     if (focus && !stays) {
-      const { x, y, width } = this.pills.get(focus);
+      const { y, box: { x, width } } = this.pills.get(focus);
       const { clientWidth, clientHeight } = this.viewport;
       this.viewport.scrollTo((x + width / 2) * this.zoom - clientWidth / 2, y * this.zoom - clientHeight / 2);
     }

@@ -57,9 +57,11 @@ struct Listing {
     text: String,
     places: Vec<Option<PlaceId>>,
     floats: Vec<u8>,
+    /// The nodes' numbers, if this is the graph that code was made from.
+    ids: Vec<u32>,
 }
 
-/// The text, the place, the Cranelift instruction, and for machine code its offset and samples.
+/// The text, the place, the node's number, and for machine code its offset and samples.
 type CodeLine = (String, Option<PlaceId>, Option<u32>, Option<(u32, u32)>);
 
 pub(super) fn json(explanation: &Explanation, sites: &Sites<'_>, journal: &Journal) -> String {
@@ -197,18 +199,28 @@ impl Builder<'_> {
                 continue;
             };
             let text = schedule.to_text(graph);
-            let graph = (text != previous).then(|| self.listing(graph, schedule, text.clone()));
+            // The schedule is always listed, since the code is linked to its nodes.
+            let is_last = step.name == "schedule";
+            let graph = (is_last || text != previous)
+                .then(|| self.listing(graph, schedule, text.clone(), is_last));
             steps.push(Step { name: step.name, time: table::duration(step.time), graph });
             previous = text;
         }
         steps
     }
 
-    fn listing(&mut self, graph: &Graph, schedule: &Schedule, text: String) -> Listing {
+    fn listing(
+        &mut self,
+        graph: &Graph,
+        schedule: &Schedule,
+        text: String,
+        is_last: bool,
+    ) -> Listing {
         let nodes =
             || schedule.cfg.order().iter().flat_map(|&block| schedule.nodes(block)).copied();
         Listing {
             text,
+            ids: nodes().filter(|_| is_last).map(|node| node.as_u32()).collect(),
             places: nodes().map(|node| self.place(graph.place(node))).collect(),
             floats: nodes().map(|node| (graph.role(node) == Role::Floating).into()).collect(),
         }
@@ -220,7 +232,9 @@ impl Builder<'_> {
         location: Option<u32>,
         bytes: Option<(u32, u32)>,
     ) -> CodeLine {
-        (text, self.place(location.and_then(|it| self.journal.code.place(it))), location, bytes)
+        let code = &self.journal.code;
+        let node = location.and_then(|it| *code.nodes.get(it as usize)?).map(|it| it.0.as_u32());
+        (text, self.place(location.and_then(|it| code.place(it))), node, bytes)
     }
 
     /// Cranelift prints an instruction's location before it, as in `@001f`.

@@ -79,7 +79,8 @@ struct Vectorization<'a> {
 }
 
 pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
-    if !graph.has(Kind::LoopBegin) {
+    // A loop with several entries has no `LoopBegin`, and needs only a remark.
+    if !graph.has(Kind::LoopBegin) && !subject.is_explained() {
         return;
     }
     let cfg = graph.cfg();
