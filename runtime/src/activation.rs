@@ -9,7 +9,7 @@ use crate::backtrace::{MAX_FRAMES, WasmBacktrace};
 use crate::cancel::{self, Cancellable, Presence};
 use crate::store::HostFailure;
 use crate::sys::{self, Registers, Stack, StackBounds};
-use crate::{Error, StoreCore, Trap};
+use crate::{Error, StoreCore, Trap, wasi};
 
 thread_local! {
     /// The thread's innermost call.
@@ -63,8 +63,13 @@ impl Activation<'_> {
     fn failure(&self) -> Error {
         let fault = self.fault.take().expect("only a fault abandons a call");
         let return_addresses = fault.return_addresses.into_iter().take_while(|&pc| pc != 0);
-        let backtrace = WasmBacktrace::resolve(self.store(), fault.address, return_addresses);
-        match self.host_failure.take() {
+        let failure = self.host_failure.take();
+        let backtrace = match &failure {
+            // An exit is no fault, and a stored module's first backtrace decodes its source map.
+            Some(HostFailure::Error(error)) if error.is::<wasi::Exit>() => WasmBacktrace::default(),
+            _ => WasmBacktrace::resolve(self.store(), fault.address, return_addresses),
+        };
+        match failure {
             Some(panic @ HostFailure::Panic(_)) => panic.into_error(self.store(), backtrace),
             // Whatever else fails in a cancelled store is likely to have been interrupted.
             _ if let Some(kind) = cancel::reason() => Trap { kind, backtrace }.into(),

@@ -121,7 +121,7 @@ impl Drop for Access<'_> {
 }
 
 /// Takes the store from whoever holds it.
-#[inline]
+#[inline(always)]
 pub(crate) fn access(store: Option<&sealift_store_t>) -> Fallible<Access<'_>> {
     let store = required(store, "store")?;
     match store.holder.replace(Holder::Nobody) {
@@ -131,7 +131,7 @@ pub(crate) fn access(store: Option<&sealift_store_t>) -> Fallible<Access<'_>> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn with_core<T>(
     store: Option<&sealift_store_t>,
     body: impl FnOnce(&mut StoreCore) -> Fallible<T>,

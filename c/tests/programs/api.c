@@ -105,6 +105,7 @@ static void errors(void) {
 
   error = call("exit", 0, 0, &result);
   CHECK(sealift_error_exit_status(error, &status) && status == 3 && !sealift_error_trap(error));
+  CHECK(!sealift_error_frame(error, 0));
   FAILS(error, EXIT, "3");
 }
 

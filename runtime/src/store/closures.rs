@@ -70,6 +70,7 @@ impl<T> Store<T> {
 /// # Safety
 ///
 /// The slots must be those of a call to a function of this type.
+#[inline]
 unsafe fn all_slots<'a>(slots: *mut Slot, ty: &FunctionType) -> &'a mut [Slot] {
     // SAFETY: there is a slot for each argument, and for each result.
     unsafe { slice::from_raw_parts_mut(slots, ty.params.len().max(ty.results.len())) }

@@ -34,7 +34,7 @@ impl Function {
 impl SlotFunction {
     /// Calls the function, given a slot for each argument and for each result. The panic of a host
     /// function resumes here.
-    #[inline]
+    #[inline(always)]
     pub fn call(&self, store: &mut StoreCore, slots: &mut [Slot]) -> Result<(), Error> {
         let entry = store.id.open(self.entry)?;
         if self.has_references || slots.len() < self.slots {
