@@ -53,6 +53,10 @@
 //! ```
 
 pub mod explain;
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;
+
 pub mod hints;
 pub mod precompiled;
 pub mod profile;

@@ -1,8 +1,8 @@
 //! The WebAssembly text format, with hints.
 //!
 //! The `wast` crate knows branch hints only, and drops other annotations silently. So all hint
-//! annotations are cut out of the text before it is parsed ([`scan`]), read on their own
-//! ([`arguments`]), and given to the assembled instructions that followed them ([`attach`]).
+//! annotations are cut out of the text before it is parsed (`scan`), read on their own
+//! (`arguments`), and given to the assembled instructions that followed them (`attach`).
 
 mod arguments;
 mod attach;

@@ -1,7 +1,7 @@
 //! The store as C holds it.
 //!
 //! C uses one pointer both outside and inside host functions, while Rust reaches a store through
-//! its owner in one case and through a [`Caller`] in the other. A [`Holder`] says which it is.
+//! its owner in one case and through a [`Caller`] in the other. A `Holder` says which it is.
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::collections::HashMap;
