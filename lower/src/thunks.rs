@@ -47,7 +47,9 @@ pub fn import_thunk(environment: &Environment<'_>, index: u32, out: &mut Functio
         cursor.ins().brif(host, to_host, &[], to_instance, &[]);
         cursor.insert_block(to_instance);
         tail_call_record(&mut cursor, data, arguments);
-        cursor.insert_block(to_host);
+        // The host's side falls through: a taken branch would be a tenth of the whole call.
+        cursor.func.layout.insert_block(to_host, to_instance);
+        cursor.goto_bottom(to_host);
     }
 
     probe_host_stack(&mut cursor);

@@ -1,6 +1,7 @@
 //! Functions that the host provides, and the way from compiled code into them and back.
 
 use std::any::Any;
+use std::hint;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
@@ -100,7 +101,12 @@ unsafe extern "C" fn call_from_wasm<B: Body>(
         activation.exit_frame.set(frame);
         let call = || run(&*body.cast::<B>(), activation.store, context, slots);
         match panic::catch_unwind(AssertUnwindSafe(call)) {
-            Ok(Ok(())) => return cancel::reason().is_none(),
+            Ok(Ok(())) if !cancel::is_present() => return true,
+            Ok(Ok(())) => {
+                // A taken branch is a tenth of the whole call, so most stores fall through.
+                hint::cold_path();
+                return cancel::reason().is_none();
+            }
             Ok(Err(failure)) => fail(failure),
             Err(payload) => fail(HostFailure::Panic(payload)),
         }
