@@ -61,7 +61,8 @@ impl StoreCore {
 
 impl<Params: WasmValues, Results: WasmValues> TypedFunction<Params, Results> {
     /// Calls the function. The panic of a host function resumes here.
-    #[inline]
+    // Out of line, saving registers and passing the result through memory would add half.
+    #[inline(always)]
     pub fn call(&self, store: &mut StoreCore, params: Params) -> Result<Results, Error> {
         let entry = store.id.open(self.entry.as_ref())?;
         let mut slots = [MaybeUninit::<Slot>::uninit(); MAX_VALUES];

@@ -87,6 +87,17 @@ fn sealift(criterion: &mut Criterion, binary: &[u8]) {
             in_guest(bencher, |count| run.call(&mut store, count).unwrap())
         });
     }
+
+    // A store that can be cancelled notes which thread is in it, and checks a flag after the host.
+    store.set_timeout(Duration::from_secs(3600));
+    let add = add.typed::<(i32, i32), i32>(&store).unwrap();
+    criterion.benchmark_group("call-in/typed").bench_function("sealift-timeout", |bencher| {
+        bencher.iter(|| add.call(&mut store, (black_box(1), black_box(2))).unwrap())
+    });
+    let run = instance.get_typed_func::<u64, i32>(&store, "typed").unwrap();
+    criterion.benchmark_group("call-out/typed").bench_function("sealift-timeout", |bencher| {
+        in_guest(bencher, |count| run.call(&mut store, count).unwrap())
+    });
 }
 
 fn wasmtime(criterion: &mut Criterion, binary: &[u8]) {
