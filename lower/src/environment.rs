@@ -164,19 +164,23 @@ pub fn probe_host_stack(cursor: &mut FuncCursor<'_>) {
 pub enum Symbol {
     /// The code of a function's body; for an import, its thunk.
     Function(u32, Body),
+    /// The address that a function's records hold. It runs the main body, maybe through a stub.
+    Identity(u32),
     /// The [`ConstantTableEntry`] array of a table.
     ConstantTable(u32),
 }
 
 impl Symbol {
-    /// A body's namespace is its number, and the tables' comes after those.
+    /// A body's namespace is its number, and the other symbols' come after those.
     const BODIES: [Body; 3] = [Body::Main, Body::Generic, Body::Reentry];
     const CONSTANT_TABLES: u32 = Self::BODIES.len() as u32;
+    const IDENTITIES: u32 = Self::CONSTANT_TABLES + 1;
 
     /// The symbol that `name` stands for, if any.
     pub fn from_name(name: &UserExternalName) -> Option<Self> {
         match name.namespace {
             Self::CONSTANT_TABLES => Some(Self::ConstantTable(name.index)),
+            Self::IDENTITIES => Some(Self::Identity(name.index)),
             body => Some(Self::Function(name.index, *Self::BODIES.get(body as usize)?)),
         }
     }
@@ -185,6 +189,7 @@ impl Symbol {
     pub fn name(self) -> UserExternalName {
         match self {
             Self::Function(index, body) => UserExternalName::new(body as u32, index),
+            Self::Identity(index) => UserExternalName::new(Self::IDENTITIES, index),
             Self::ConstantTable(index) => UserExternalName::new(Self::CONSTANT_TABLES, index),
         }
     }

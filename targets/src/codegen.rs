@@ -78,6 +78,7 @@ impl Code {
     pub fn callees(&self) -> impl Iterator<Item = Unit> {
         self.relocations.iter().filter_map(|relocation| match relocation.target {
             Symbol::Function(index, body) => Some(Unit::Function(index, body)),
+            Symbol::Identity(index) => Some(Unit::Function(index, Body::Main)),
             Symbol::ConstantTable(_) => None,
         })
     }

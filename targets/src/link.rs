@@ -139,8 +139,8 @@ struct Linker<'a> {
     /// The builder knows a symbol by the order in which it is appended.
     labels: FxHashMap<Symbol, usize>,
     label_offsets: Vec<u32>,
-    /// The references that the builder cannot resolve, by their offsets in the image.
-    addresses: Vec<Relocation>,
+    /// The references that the builder cannot resolve, by their offsets in the image, with labels.
+    addresses: Vec<(Relocation, usize)>,
     map: CodeMap,
     extents: FxHashMap<Unit, Range<u32>>,
 }
@@ -156,13 +156,20 @@ impl Linker<'_> {
     fn append_unit(&mut self, unit: Unit, code: Code) {
         let start = self.append(unit.symbol().is_some(), &code.bytes, alignment(&code));
         for &relocation in &code.relocations {
-            let (offset, label) = (start + relocation.offset, self.labels[&relocation.target]);
+            let (offset, label) = (start + relocation.offset, self.label(relocation.target));
             if !self.text.resolve_reloc(offset.into(), relocation.kind, relocation.addend, label) {
-                self.addresses.push(Relocation { offset, ..relocation });
+                self.addresses.push((Relocation { offset, ..relocation }, label));
             }
         }
         self.extents.insert(unit, start..start + code.bytes.len() as u32);
         code.describe_in(&mut self.map, start);
+    }
+
+    fn label(&self, symbol: Symbol) -> usize {
+        match symbol {
+            Symbol::Identity(index) => self.labels[&Symbol::Function(index, Body::Main)],
+            _ => self.labels[&symbol],
+        }
     }
 
     /// The table's functions must have been appended.
@@ -180,8 +187,8 @@ impl Linker<'_> {
             extents.get(&Unit::Function(index, Body::Main)).cloned().unwrap_or_default()
         });
         let mut code = text.finish(&mut ControlPlane::default());
-        for Relocation { offset, kind, target, addend } in self.addresses {
-            let target = self.label_offsets[self.labels[&target]].wrapping_add(addend as u32);
+        for (Relocation { offset, kind, addend, .. }, label) in self.addresses {
+            let target = self.label_offsets[label].wrapping_add(addend as u32);
             let field = relocate::field(&mut code, offset);
             *field = relocate::aim(u32::from_le_bytes(*field), kind, offset, target).to_le_bytes();
         }

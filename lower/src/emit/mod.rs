@@ -205,7 +205,7 @@ impl Emitter<'_> {
                 Symbol::ConstantTable(table).address(&mut self.builder.cursor())
             }
             Op::FunctionAddress(index) => {
-                Symbol::Function(index, Body::Main).address(&mut self.builder.cursor())
+                Symbol::Identity(index).address(&mut self.builder.cursor())
             }
             _ => self.arithmetic(node),
         }

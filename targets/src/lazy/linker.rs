@@ -3,6 +3,8 @@
 //! A call to a unit that has no code yet goes to a stub. When the first call comes through that
 //! stub, its slot is switched and its callers are patched to go to the code directly. Code that may
 //! be replaced, which is a draft or a generic body, is only ever reached through slots.
+//!
+//! Function records hold a function's first stub for good, so code that compares with them does too.
 
 use std::ops::Range;
 
@@ -119,6 +121,10 @@ impl Linker {
         let last = first as usize + stub_bytes + alignment as usize + code.bytes.len();
         let targets = code.relocations.iter().map(|relocation| match relocation.target {
             Symbol::ConstantTable(index) => Ok(self.tables[&index]),
+            Symbol::Identity(index) => {
+                let unit = Unit::Function(index, Body::Main);
+                self.stub_of(unit).map_or_else(|| self.stub_from(space, unit, 0), Ok)
+            }
             Symbol::Function(index, body) => {
                 let nearest = last.saturating_sub(relocate::reach(relocation.kind) as usize);
                 self.entry_from(space, Unit::Function(index, body), nearest as u32)
@@ -131,7 +137,12 @@ impl Linker {
             let field = relocate::field(&mut code.bytes, relocation.offset);
             let (offset, blank) = (start + relocation.offset, u32::from_le_bytes(*field));
             let (kind, addend) = (relocation.kind, relocation.addend as i32);
-            *field = self.refer(Reference { offset, kind, addend, blank }, target).to_le_bytes();
+            let reference = Reference { offset, kind, addend, blank };
+            let bytes = match relocation.target {
+                Symbol::Function(..) => self.refer(reference, target),
+                Symbol::Identity(_) | Symbol::ConstantTable(_) => reference.to(target),
+            };
+            *field = bytes.to_le_bytes();
         }
         // SAFETY: the bytes were just allocated.
         unsafe { space.write(start, &code.bytes) };
