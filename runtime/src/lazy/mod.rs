@@ -12,7 +12,7 @@ use crate::module::Code;
 use crate::store::HostFailure;
 use crate::symbols::Symbols;
 use crate::sys::{Stack, stubs};
-use crate::{Error, HostError, Module};
+use crate::{Error, HostError, Module, cancel};
 
 /// A stack is deep once one part in so many of it is in use.
 const DEEP_PART: usize = 8;
@@ -56,12 +56,16 @@ pub unsafe trait Resolver: Send + Sync {
 }
 
 /// Where a call goes on that came through the stub whose slot is at `slot`. If there is no such
-/// code, it goes to a trap.
+/// code, or the call is cancelled, it goes to a trap.
 pub(crate) extern "C" fn resolve(slot: usize) -> *const u8 {
     // SAFETY: the call outlasts this function.
     let call = unsafe { Activation::current() }.expect("stubs run only within a call");
     let (module, slot) = call.store().find_code(slot).expect("the stub is the store's");
     let Code::Lazy(resolver) = module.code() else { unreachable!("only lazy modules have stubs") };
+    // A guest that is starting spends so much of its time here that signals keep missing it.
+    if cancel::reason().is_some() {
+        return module.code_address(CodeSpace::FAILURE);
+    }
     let is_deep = call.stack.top() - (&raw const slot).addr() > call.stack.room / DEEP_PART;
     let code = on_fresh_stack(|| resolver.resolve(CodeSpace::stub_of(slot), is_deep));
     module.code_address(code.unwrap_or_else(|error| {
