@@ -65,11 +65,13 @@ impl<'a> Optimizer<'a> {
             .map_or_else(|| self.profile.favours_speculation(function), |_| Ok(()))
     }
 
-    /// A bound on what any exit to a generic body stores.
+    /// A bound on what any exit to a generic body stores. Code that counts has no exits, and its
+    /// counters are found only if nothing else takes room in the scratch area.
     pub fn most_stored_bytes(&self) -> u32 {
         let is_hinted = self.module.hints.functions().next().is_some();
         let may_have_guards = is_hinted || self.options.failing_guards.is_some();
-        if may_have_guards { (MAX_DEPTH + 1) * FrameLayout::MAX_BYTES } else { 0 }
+        let may_exit = may_have_guards && self.module.counters().is_none();
+        if may_exit { (MAX_DEPTH + 1) * FrameLayout::MAX_BYTES } else { 0 }
     }
 
     fn may_speculate(&self, function: u32) -> Result<(), Reason> {
