@@ -1,9 +1,10 @@
 //! First calls.
 
 use std::sync::Barrier;
-use std::thread;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::{mem, ptr, thread};
 
-use sealift::{Engine, Module, Options, RuntimeError, Store, TrapKind};
+use sealift::{Engine, Function, Module, Options, RuntimeError, Store, TrapKind};
 
 use crate::laziness::{drafting, without_compiling_ahead};
 use crate::{lazy, start};
@@ -80,6 +81,69 @@ fn a_trap_names_its_frames_in_code_of_any_age() {
         let names: Vec<_> = trap.backtrace.frames.iter().map(|it| it.name.as_deref()).collect();
         assert_eq!(names, [Some("inner"), Some("outer")]);
     }
+}
+
+#[test]
+fn a_guard_knows_its_target_once_that_has_code() {
+    let text = r#"(module (table (export "table") 1 funcref) (elem (i32.const 0) $seven)
+      (func $seven (export "seven") (result i32) (i32.const 7))
+      (func (export "run") (param $slot i32) (result i32)
+        (local.get $slot)
+        (@metadata.code.instr_freq (freq 100))
+        (@metadata.code.call_targets (target $seven 1.0))
+        call_indirect (result i32)))"#;
+    for compiles_target_first in [false, true] {
+        without_compiling_ahead(|| {
+            let (mut store, instance) = start(text, lazy());
+            let seven = instance.get_typed_func::<(), i32>(&store, "seven").unwrap();
+            let run = instance.get_typed_func::<i32, i32>(&store, "run").unwrap();
+            for calls_target in [compiles_target_first, true] {
+                assert!(!calls_target || seven.call(&mut store, ()).unwrap() == 7);
+                assert_eq!(run.call(&mut store, 0).unwrap(), 7);
+                assert_eq!(store.deoptimizations(instance).unwrap(), 0);
+            }
+        });
+    }
+}
+
+#[test]
+fn a_first_call_ends_a_cancelled_guest_that_no_signal_has_found() {
+    // The guest sets byte 0, and waits for byte 1.
+    let text = r#"(module (import "" "" (func $block_signals)) (memory (export "memory") 1)
+      (func $late)
+      (func (export "run") (param $zero i32)
+        (call $block_signals)
+        (loop (i32.store8 (local.get $zero) (i32.const 1))
+          (br_if 0 (i32.eqz (i32.load8_u (i32.const 1)))))
+        (call $late)))"#;
+    // SAFETY: all zeros is the empty set.
+    let block_signals = || unsafe {
+        let mut set = mem::zeroed();
+        libc::sigaddset(&mut set, libc::SIGURG);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set, ptr::null_mut());
+    };
+    without_compiling_ahead(|| {
+        let module = Module::new(&Engine::new(without_inlining(lazy())), text).unwrap();
+        let mut store = Store::new();
+        let import = Function::wrap(&mut store, block_signals);
+        let instance = store.instantiate(&module, &[import.into()]).unwrap();
+        let run = instance.get_typed_func::<i32, ()>(&store, "run").unwrap();
+        let (handle, memory) = (store.cancel_handle(), instance.get_memory(&store, "memory"));
+        let bytes = memory.unwrap().data_mut(&mut store).unwrap().as_mut_ptr();
+        // SAFETY: the memory outlives the scope below, in which only the guest uses it otherwise.
+        let [is_waiting, may_go_on] = [0, 1].map(|at| unsafe { AtomicU8::from_ptr(bytes.add(at)) });
+        let outcome = thread::scope(|scope| {
+            scope.spawn(|| {
+                while is_waiting.load(Ordering::SeqCst) == 0 {
+                    thread::yield_now();
+                }
+                handle.cancel();
+                may_go_on.store(1, Ordering::SeqCst);
+            });
+            run.call(&mut store, 0)
+        });
+        assert!(matches!(outcome, Err(RuntimeError::Trap(it)) if it.kind == TrapKind::Cancelled));
+    });
 }
 
 /// `run(n)` adds up the numbers below `FUNCTIONS` twice, by direct and by indirect calls.

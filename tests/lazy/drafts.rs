@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use sealift::Store;
+use sealift::profile::{Profile, Profiler};
+
 use crate::laziness::{drafting, without_compiling_ahead};
 use crate::start;
 
@@ -24,6 +27,25 @@ fn a_handler_runs_in_the_generic_body() {
         assert_eq!(store.deoptimizations(instance).unwrap(), 0);
         assert_eq!(run.call(&mut store, 3).unwrap(), 1303);
         assert_eq!(store.deoptimizations(instance).unwrap(), 1);
+    });
+}
+
+#[test]
+fn a_draft_keeps_its_handlers_if_exits_would_store_too_much() {
+    const LOCALS: i32 = 200;
+    let text = format!(
+        r#"(module (tag $oops) (func $throw (throw $oops))
+             (func (export "run") (param i32) (result i32) (local {}) {} {} (i32.const 0) {}))"#,
+        "i32 ".repeat(LOCALS as usize),
+        (1..=LOCALS).map(|n| format!("(local.set {n} (local.get 0))")).collect::<String>(),
+        "(block (try_table (catch_all 0) (call $throw)))".repeat(200),
+        (1..=LOCALS).map(|n| format!("(i32.add (local.get {n}))")).collect::<String>(),
+    );
+    without_compiling_ahead(|| {
+        let (mut store, instance) = start(&text, drafting());
+        let run = instance.get_typed_func::<i32, i32>(&store, "run").unwrap();
+        assert_eq!(run.call(&mut store, 3).unwrap(), 3 * LOCALS);
+        assert_eq!(store.deoptimizations(instance).unwrap(), 0);
     });
 }
 
@@ -89,4 +111,19 @@ fn a_large_frame_in_a_draft_does_not_limit_a_recursion() {
         let descend = instance.get_typed_func::<i32, i32>(&store, "descend").unwrap();
         assert_eq!(descend.call(&mut store, 19_999).unwrap(), 20_000 * 1000);
     });
+}
+
+#[test]
+fn drafts_count_for_a_profile() {
+    let module = sealift::parse_module(CATCHING).unwrap();
+    let (profiler, mut store) = (Profiler::new(&module).unwrap(), Store::new());
+    let mut profile = Profile::default();
+    without_compiling_ahead(|| {
+        let code = profiler.load(&drafting()).unwrap().module;
+        let instance = store.instantiate(&code, &[]).unwrap();
+        let run = instance.get_typed_func::<i32, i32>(&store, "run").unwrap();
+        assert_eq!([0, 3].map(|value| run.call(&mut store, value).unwrap()), [-1, 1303]);
+        profiler.collect(&store, instance, &mut profile).unwrap();
+    });
+    assert_eq!(profile.hints(&module).function(1).counts(0), Some(&[2][..]));
 }

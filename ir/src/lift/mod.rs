@@ -91,6 +91,7 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
     let mut flow = code.flow();
     let Solution { mut phis, live } =
         code.variables(&flow).solve(&flow, options.has_frame_states());
+    options.is_draft = options.is_draft && draft::affords_exits(&code, &flow, &live);
     let declared = module.function_type(function).params();
     let mut parameters: Vec<_> = (0..).zip(declared.iter().map(|&ty| Type::from(ty))).collect();
     if !options.entries.is_empty() {
