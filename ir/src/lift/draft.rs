@@ -20,10 +20,11 @@ pub(super) fn may_exit(module: &Module, function: u32) -> bool {
     module.counters().is_none() && (may_interpret || !module.tags.is_empty())
 }
 
-/// Whether exits at the handlers take little enough code, given what is `live` at each block.
+/// Whether exits at all handlers and loops would take little enough code, given what is `live` at each block.
 pub(super) fn affords_exits(code: &Code, flow: &Flow, live: &Groups<Variable>) -> bool {
-    let dispatches = flow.order().iter().filter(|&&block| code.blocks[block].dispatches);
-    let stored: usize = dispatches.map(|block| live.get(block.as_u32()).len()).sum();
+    let may_exit = |&&id: &&BlockId| code.blocks[id].dispatches || !flow.latches(id).is_empty();
+    let exits = flow.order().iter().filter(may_exit);
+    let stored: usize = exits.map(|block| live.get(block.as_u32()).len()).sum();
     stored <= code.instructions.len() * MAX_STORED_PER_INSTRUCTION
 }
 
