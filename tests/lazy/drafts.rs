@@ -95,22 +95,25 @@ fn an_interpreter_leaves_its_draft_in_the_middle_of_a_long_call() {
 }
 
 #[test]
-fn a_large_frame_in_a_draft_does_not_limit_a_recursion() {
+fn the_frame_of_a_draft_does_not_limit_a_recursion() {
     // The single-pass allocator gives each value that outlives a call a stack slot of its own.
     let step = "(global.set $sum (i32.add (global.get $sum) (call $one)))";
-    let text = format!(
-        r#"(module (global $sum (mut i32) (i32.const 0)) (func $one (result i32) (i32.const 1))
-             (func $descend (export "descend") (param $depth i32) (result i32)
-               (if (local.get $depth)
-                 (then (drop (call $descend (i32.sub (local.get $depth) (i32.const 1))))))
-               {} (global.get $sum)))"#,
-        step.repeat(1000)
-    );
-    without_compiling_ahead(|| {
-        let (mut store, instance) = start(&text, drafting());
-        let descend = instance.get_typed_func::<i32, i32>(&store, "descend").unwrap();
-        assert_eq!(descend.call(&mut store, 19_999).unwrap(), 20_000 * 1000);
-    });
+    for (callee, steps) in [("$relay", 1000), ("$descend", 60)] {
+        let text = format!(
+            r#"(module (global $sum (mut i32) (i32.const 0)) (func $one (result i32) (i32.const 1))
+                 (func $relay (param i32) (result i32) (return_call $descend (local.get 0)))
+                 (func $descend (export "descend") (param $depth i32) (result i32)
+                   (if (local.get $depth)
+                     (then (drop (call {callee} (i32.sub (local.get $depth) (i32.const 1))))))
+                   {} (global.get $sum)))"#,
+            step.repeat(steps as usize)
+        );
+        without_compiling_ahead(|| {
+            let (mut store, instance) = start(&text, drafting());
+            let descend = instance.get_typed_func::<i32, i32>(&store, "descend").unwrap();
+            assert_eq!(descend.call(&mut store, 49_999).unwrap(), 50_000 * steps);
+        });
+    }
 }
 
 #[test]

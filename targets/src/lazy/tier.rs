@@ -13,6 +13,9 @@ const MAX_BYTES_PER_CALL: usize = 160;
 /// The single-pass allocator's time grows with the product of a merge's values and predecessors.
 const MAX_ROUGH_BYTES: usize = 256 << 10;
 
+/// A rough draft of a larger function has so large a frame that it is replaced on a deep stack.
+const MAX_UNWATCHED_BYTES: usize = 16 << 10;
+
 /// How a unit is compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tier {
@@ -33,9 +36,10 @@ impl Tier {
         let priority = module.hints.function(index).priority;
         let is_hot = priority.is_some_and(|it| it.optimization.is_some() && !it.runs_once());
         let computes = function.has_loops && bytes > function.calls as usize * MAX_BYTES_PER_CALL;
+        let needs_small_frame = bytes <= MAX_UNWATCHED_BYTES && function.callees.contains(&index);
         if function.body.is_none() || is_hot {
             Self::Final
-        } else if computes || bytes > MAX_ROUGH_BYTES {
+        } else if computes || needs_small_frame || bytes > MAX_ROUGH_BYTES {
             Self::Draft
         } else {
             Self::Rough
