@@ -10,8 +10,9 @@ use std::time::Duration;
 use super::metric::Metric;
 use super::plan::Plan;
 use super::process::{Capture, Ending, Scratch};
-use super::protocol::{Job, Message, Task};
+use super::protocol::{JOB_VARIABLE, Job, Message, Task};
 use super::record::{Failure, Variant};
+use super::timeout::Timeout;
 
 /// Why measuring stopped.
 #[derive(Debug, thiserror::Error)]
@@ -26,7 +27,7 @@ pub enum Stop {
 #[derive(Clone, Copy)]
 pub struct Conditions<'a> {
     pub input: Option<&'a Scratch>,
-    pub timeout: Option<Duration>,
+    pub timeout: Option<&'a Timeout>,
 }
 
 /// What one process is for.
@@ -162,7 +163,7 @@ impl Contender {
         let job = serde_json::to_string(&Job { task, messages: capture.messages.path() })?;
         // A worker takes the grants and the compiler's options from the same words as we did.
         let mut command = Command::new(env::current_exe()?);
-        command.args(["bench", "--worker", &job]).args(env::args_os().skip(2));
+        command.args(env::args_os().skip(1)).env(JOB_VARIABLE, job);
         Ok(command)
     }
 }

@@ -95,7 +95,7 @@ impl Guest {
 
     /// Does so many runs, and returns the seconds that each took on average.
     pub fn run(&mut self, runs: u64) -> Result<f64, Error> {
-        let total = match self.is_command() {
+        let total = match self.is_command() || self.streams.has_input()? {
             true => (0..runs).map(|_| self.time_calls(1)).sum(),
             false => self.time_calls(runs),
         };

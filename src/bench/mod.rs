@@ -14,16 +14,16 @@ pub mod contender;
 pub mod guest;
 pub mod metric;
 pub mod plan;
+pub mod process;
 pub mod protocol;
 pub mod record;
 pub mod regression;
 pub mod render;
 pub mod report;
 pub mod session;
+pub mod timeout;
 
 mod comparison;
-
-pub mod process;
 mod sentence;
 mod statistics;
 mod stopwatch;

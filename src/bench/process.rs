@@ -12,6 +12,7 @@ use wait_timeout::ChildExt;
 
 use super::protocol::Message;
 use super::record::digest;
+use super::timeout::Timeout;
 
 /// How often within a time limit the child's progress is looked at. Looking seldom disturbs little.
 const CHECKS_PER_LIMIT: u32 = 16;
@@ -72,7 +73,7 @@ impl Capture {
         &self,
         mut command: Command,
         input: Option<&Scratch>,
-        limit: Option<Duration>,
+        timeout: Option<&Timeout>,
     ) -> io::Result<Ending> {
         let input = input.map(|input| File::open(input.path())).transpose()?;
         command.stdin(input.map_or_else(Stdio::null, Stdio::from));
@@ -82,12 +83,11 @@ impl Capture {
             Ok(child) => child,
             Err(error) => return Ok(Ending::NotStarted(error)),
         };
-        if let Some(limit) = limit
-            && self.stalls(&mut child, limit)?
+        if let Some(timeout) = timeout
+            && self.stalls(&mut child, timeout.limit)?
         {
-            child.kill()?;
-            child.wait()?;
-            return Ok(Ending::TimedOut(limit));
+            timeout.kill(child)?;
+            return Ok(Ending::TimedOut(timeout.limit));
         }
         Ok(Ending::Exited(child.wait()?, start.elapsed()))
     }

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::metric::Metric;
 use super::plan::Plan;
 
-/// A worker gets this as JSON, before the session's own command line.
+/// The environment variable that makes a process a worker.
+pub const JOB_VARIABLE: &str = "SEALIFT_BENCH_JOB";
+
+/// A worker gets this as JSON in [`JOB_VARIABLE`], along with the session's own command line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub task: Task,

@@ -20,6 +20,11 @@ impl Streams {
         Ok(Self { stdin, stdout, stderr, first_output: None })
     }
 
+    /// Whether a run could use up something that the next one needs.
+    pub fn has_input(&self) -> io::Result<bool> {
+        Ok(self.stdin.metadata()?.len() > 0)
+    }
+
     /// After a run, gives the next one the same input. Only the first run's output is kept, so that
     /// it can be compared whatever the number of runs.
     pub fn reset(&mut self) -> io::Result<()> {

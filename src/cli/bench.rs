@@ -6,10 +6,11 @@ mod worker;
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{env, io};
 
+use clap::Args;
 use sealift::command::START;
 
 use self::comparisons::Comparisons;
@@ -20,10 +21,11 @@ use super::grants::Grants;
 use super::limits::Limits;
 use crate::bench::contender::Conditions;
 use crate::bench::process::Scratch;
-use crate::bench::protocol::Job;
+use crate::bench::protocol::JOB_VARIABLE;
 use crate::bench::record::Workload;
 use crate::bench::report::Report;
 use crate::bench::session::{Effort, Session};
+use crate::bench::timeout::Timeout;
 
 /// Apart from 1 and 2, so that a script can tell a slow module from a broken one.
 const REGRESSION_STATUS: u8 = 3;
@@ -46,9 +48,6 @@ pub struct Bench {
     /// Give each run this file as its standard input, which is otherwise empty
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// Makes this process one of those that measure for another.
-    #[arg(long, hide = true, value_parser = |json: &str| serde_json::from_str::<Job>(json))]
-    worker: Option<Job>,
     #[command(flatten)]
     comparisons: Comparisons,
     #[command(flatten)]
@@ -64,9 +63,12 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn execute(mut self) -> Result<ExitCode> {
-        if let Some(job) = self.worker.take() {
-            return worker::work(self, job);
+    pub fn execute(self) -> Result<ExitCode> {
+        if let Ok(job) = env::var(JOB_VARIABLE) {
+            return worker::work(self, serde_json::from_str(&job)?);
+        }
+        for option in self.misplaced_options() {
+            eprintln!("warning: --{option} follows MODULE, so it goes to the guest");
         }
         let module = self.module_path();
         let inputs = [module].into_iter().chain(self.input.as_deref());
@@ -77,8 +79,8 @@ impl Bench {
         let thresholds = self.comparisons.thresholds(&contenders, baseline.as_ref())?;
 
         let input = self.input.as_deref().map(copy).transpose()?;
-        let conditions =
-            Conditions { input: input.as_ref(), timeout: self.limits.bounds().timeout };
+        let timeout = self.limits.bounds().timeout.map(Timeout::new).transpose()?;
+        let conditions = Conditions { input: input.as_ref(), timeout: timeout.as_ref() };
         let baseline_plan = baseline.as_ref().and_then(|baseline| baseline.record.plan);
         let record = Session { contenders, conditions, effort: &self.effort, baseline_plan }
             .run(self.workload())?;
@@ -90,6 +92,16 @@ impl Bench {
             (None, [_, ..]) => REGRESSION_STATUS.into(),
             (None, []) => ExitCode::SUCCESS,
         })
+    }
+
+    /// The guest's arguments that name a comparison or a report. A threshold there never fails.
+    fn misplaced_options(&self) -> Vec<String> {
+        let known = Reports::augment_args(Comparisons::augment_args(clap::Command::default()));
+        let words = self.workload().arguments;
+        let given: Vec<_> =
+            words.iter().filter_map(|word| word.strip_prefix("--")?.split('=').next()).collect();
+        let names = known.get_arguments().filter_map(clap::Arg::get_long);
+        names.filter(|name| given.contains(name)).map(str::to_owned).collect()
     }
 
     fn module_path(&self) -> &Path {

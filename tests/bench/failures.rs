@@ -1,3 +1,7 @@
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::{Folder, HELLO};
@@ -75,4 +79,28 @@ fn a_failure_of_the_other_side_is_one_too() {
     assert_fails(&folder, "--vs bad.wat in.wat", "unreachable");
     assert_fails(&folder, "--vs-command false in.wat", "exit status: 1");
     assert_fails(&folder, "--vs-command ./missing in.wat", "cannot start it");
+}
+
+#[test]
+fn a_timeout_kills_what_a_command_started_and_nothing_else() {
+    let folder = Folder::new(HELLO);
+    folder.write(
+        "hang",
+        "(setsid sleep 300 & echo $! >> started); sleep 300 & echo $! >> started; wait",
+    );
+    let script = r#"sleep 300 > /dev/null 2>&1 & echo $! > inherited
+        exec "$0" bench --timeout 2s --vs-command 'sh hang' in.wat"#;
+    let shell = |script| {
+        let arguments = ["-c", script, env!("CARGO_BIN_EXE_sealift")];
+        Command::new("sh").args(arguments).current_dir(&folder.0).output().unwrap()
+    };
+    let stderr = String::from_utf8(shell(script).stderr).unwrap();
+    let inherited = format!("/proc/{}/status", folder.read("inherited").unwrap().trim());
+    let status = fs::read_to_string(inherited).unwrap();
+    shell("kill $(cat inherited)");
+    assert!(stderr.contains("timed out after 2s") && !status.contains("zombie"), "{stderr}");
+
+    let started = folder.read("started").unwrap();
+    let is_gone = |pid: &str| !Path::new("/proc").join(pid).exists();
+    assert_eq!(started.lines().map(is_gone).collect::<Vec<_>>(), [true; 2]);
 }

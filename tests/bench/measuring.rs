@@ -88,3 +88,21 @@ fn a_report_can_go_to_standard_output() {
     run.assert_says("### `in.wat`\n\n| metric | estimate | 99% interval | processes |\n");
     assert!(run.stderr.contains("run time"));
 }
+
+#[test]
+fn each_call_of_an_export_gets_the_whole_input() {
+    let folder = Folder::new(
+        r#"(func (export "f")
+             (i32.store (i32.const 1004) (i32.const 100))
+             (drop (call $read (i32.const 0) (i32.const 1000) (i32.const 1) (i32.const 1008)))
+             (if (i32.ne (i32.load (i32.const 1008)) (i32.const 4)) (then unreachable)))"#,
+    );
+    folder.write("input", "abcd");
+    folder.bench("--input input --invoke f --batch 3 in.wat").succeeded();
+}
+
+#[test]
+fn an_option_after_the_module_is_pointed_out() {
+    let run = Folder::new(HELLO).bench("in.wat --max-regression=5% --verbose").succeeded();
+    assert_eq!(run.stderr, "warning: --max-regression follows MODULE, so it goes to the guest\n");
+}

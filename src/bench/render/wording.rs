@@ -77,11 +77,13 @@ fn interval(metric: Metric, value: Estimate, show: impl Fn(f64) -> String) -> St
     }
 }
 
-/// How far the interval reaches above the estimate, which is the longer way.
+/// How far the interval reaches above the estimate, which is the longer way. From 100% on, a
+/// percentage would suggest that it reaches below zero.
 pub fn margin(metric: Metric, value: Estimate) -> String {
     let interval = value.interval.filter(|_| metric != Metric::CodeSize);
-    interval.map_or_else(String::new, |[_, high]| {
-        format!("± {:.1}%", 100.0 * (high / value.estimate - 1.0))
+    interval.map_or_else(String::new, |[_, high]| match high / value.estimate {
+        factor @ ..2.0 => format!("± {:.1}%", 100.0 * (factor - 1.0)),
+        factor => format!("within {}", show_ratio(factor)),
     })
 }
 
