@@ -85,7 +85,7 @@ pub enum Reason {
     Calls,
     #[error("it repeats too few times")]
     FewIterations,
-    #[error("no exit compares a counter with a fixed limit")]
+    #[error("no exit tests a counter that nears a fixed limit by a constant step")]
     NotCounted,
     #[error("it would save too few instructions")]
     NoGain,

@@ -1,14 +1,14 @@
 //! `sealift explain`
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io;
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use sealift::explain::{self, Explanation};
 use sealift::{Options, Target};
 
 use super::Result;
-use super::output::Output;
+use super::output::{Output, print};
 use super::run::Run;
 
 const REPORT_MODE: u32 = 0o666;
@@ -55,7 +55,9 @@ impl Explain {
         let module = sealift::read_module(path)?;
         let page = self.output.as_deref().map(|it| Output::new(it, path)).transpose()?;
         let dot = self.dot.as_deref().map(|it| Output::new(it, path)).transpose()?;
-        if self.dot.is_some() && self.dot == self.output {
+        if let (Some(dot), Some(page)) = (&self.dot, &self.output)
+            && path::absolute(dot)? == path::absolute(page)?
+        {
             return Err("--output and --dot name the same file".into());
         }
 
@@ -90,10 +92,7 @@ impl Explain {
             files.push((dot, explanation.dot(&self.dot_after)?));
         }
         files.iter().try_for_each(|(file, text)| file.write(text.as_bytes(), REPORT_MODE))?;
-        // A reader such as `head` may stop early.
-        match io::stdout().write_all(summary.as_bytes()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(exit_code),
-        }
+        print(io::stdout(), summary.as_bytes())?;
+        Ok(exit_code)
     }
 }

@@ -44,12 +44,13 @@ impl<'a> Overview<'a> {
             .hints
             .functions()
             .flat_map(|(_, hints)| HintKind::ALL.into_iter().map(|kind| hints.of_kind(kind).len()));
+        let hints: usize = hints.sum();
         let architecture = options.target.triple().split('-').next().unwrap_or_default();
         let mut figures = vec![
             (format!("{compiled} of {}", bodies.clone().count()), "functions have code".to_owned()),
             (table::bytes(bodies.map(ExactSizeIterator::len).sum()), "of Wasm code".to_owned()),
             (table::bytes(code.len()), format!("of {architecture} code")),
-            (hints.sum::<usize>().to_string(), "hints".to_owned()),
+            (hints.to_string(), if hints == 1 { "hint" } else { "hints" }.to_owned()),
             (table::duration(*compile_time), "to compile".to_owned()),
         ];
         let run = self.explanation.run.as_ref();
@@ -71,6 +72,8 @@ impl<'a> Overview<'a> {
                     .map(|samples| Cell::Share(samples / heat.total))
                     .to_vec(),
                 Evidence::Counts => vec![Cell::Share(heat.own[index] / heat.total)],
+                // Only a body has an estimate.
+                Evidence::Estimates if code_bytes == 0 => vec![Cell::nothing()],
                 Evidence::Estimates => vec![Cell::frequency(heat.own[index])],
             };
             row.extend([

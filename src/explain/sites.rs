@@ -110,7 +110,7 @@ impl<'a> Sites<'a> {
             let mut block = following
                 .iter()
                 .take(MAX_HINT_DISTANCE)
-                .take_while(|line| line.kind == Kind::Plain);
+                .take_while(|line| matches!(line.kind, Kind::Plain | Kind::Call));
             let hinted =
                 block.find(|line| line.offset > 0 && hints.frequency(line.offset).is_some());
             frame.1 += hinted.map_or(0, |line| line.offset - start);
@@ -194,7 +194,7 @@ impl<'a> Sites<'a> {
         let Explanation { module, journals, .. } = self.explanation;
         let speculation = match (journal.body, journal.unspeculative) {
             (Body::Generic, _) => {
-                let detail = "this body runs after a guard has failed, and ignores the profile";
+                let detail = "this body runs after a guard has failed, and leaves out no path";
                 Finding::new("not speculated", Tone::Muted, detail)
             }
             (Body::Main, Some(reason)) => self.word(Verdict::NotSpeculated(reason)),

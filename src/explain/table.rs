@@ -6,9 +6,6 @@ use super::Link;
 use super::sites::Finding;
 use crate::report::units::Unit;
 
-/// What stands for the size and the compile time of a function without code.
-const NOTHING: &str = "–";
-
 pub(super) struct Table {
     pub title: &'static str,
     /// How to read the table, or why it is empty.
@@ -35,15 +32,21 @@ impl Cell {
         Self::Number(count.to_string(), count as f64)
     }
 
+    /// What stands for the figures of a function without code.
+    pub fn nothing() -> Self {
+        Self::Number("–".into(), 0.0)
+    }
+
     pub fn bytes(count: usize) -> Self {
-        Self::Number(if count == 0 { NOTHING.into() } else { bytes(count) }, count as f64)
+        if count == 0 { Self::nothing() } else { Self::Number(bytes(count), count as f64) }
     }
 
     pub fn time(time: Duration) -> Self {
-        Self::Number(
-            if time.is_zero() { NOTHING.into() } else { duration(time) },
-            time.as_secs_f64(),
-        )
+        if time.is_zero() {
+            Self::nothing()
+        } else {
+            Self::Number(duration(time), time.as_secs_f64())
+        }
     }
 
     pub fn frequency(per_call: f64) -> Self {

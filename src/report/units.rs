@@ -22,7 +22,7 @@ impl Unit {
     /// A value to four significant digits.
     pub fn show(self, value: f64) -> String {
         let (size, symbol) = self.scale(value);
-        let decimals = if symbol == "B" { 0 } else { decimals(value / size) };
+        let decimals = if symbol == "B" || value == 0.0 { 0 } else { decimals(value / size) };
         format!("{:.decimals$} {symbol}", value / size)
     }
 }

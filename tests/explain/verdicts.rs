@@ -123,6 +123,10 @@ fn branches() {
         "(if (local.get $a) (then (freq 0.001)) (i32.store (local.get $a) (local.get $b))))",
         &["deferred: this block went out of line"],
     );
+    check(
+        "(if (local.get $a) (then (call $log (local.get $a)) (freq 0.001)) i32.const 0 call $log))",
+        &["deferred: this block went out of line"],
+    );
     check(&rare("(never_opt)"), &["not deferred: it is hinted never_opt"]);
     check(&rare("(freq 0))"), &["not speculated: the function does too little in each call"]);
     check(
