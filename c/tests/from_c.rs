@@ -85,6 +85,13 @@ fn a_store_is_bounded_in_size_and_time() {
 }
 
 #[test]
+fn uncaught_exceptions_keep_no_objects_alive() {
+    let folder = Folder::new();
+    folder.add_object("thrower", include_str!("programs/thrower.wat"));
+    folder.build_and_run(C, "c/tests/programs/exceptions.c thrower.o -Llib -lsealift_rt");
+}
+
+#[test]
 fn the_example_links_an_object_with_the_static_runtime() {
     let folder = Folder::new();
     folder.add_object("counter", include_str!("../../examples/object/counter.wat"));

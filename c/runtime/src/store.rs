@@ -10,7 +10,7 @@ use std::ptr::{self, NonNull};
 use std::rc::Rc;
 
 use sealift_runtime::wasi::Wasi;
-use sealift_runtime::{Caller, Extern, Instance, InstancePre, Store, StoreCore};
+use sealift_runtime::{Caller, Error, Extern, HostError, Instance, InstancePre, Store, StoreCore};
 
 use crate::error::{Fallible, delete, sealift_error_t};
 use crate::input::required;
@@ -79,7 +79,25 @@ impl Access<'_> {
     }
 
     pub(crate) fn instantiate(&mut self, linked: &InstancePre<Data>) -> Fallible<Instance> {
-        Ok(through!(self, store => linked.instantiate(store))?)
+        let outcome = through!(self, store => linked.instantiate(store));
+        outcome.map_err(|error| self.release_payload(error.into()))
+    }
+
+    /// C never sees the objects in an uncaught exception, so it cannot release them. They are needed
+    /// only while a host function may yet pass the exception on.
+    #[cold]
+    fn release_payload(&mut self, error: HostError) -> HostError {
+        let Some(Error::UncaughtException { payload, .. }) = error.downcast_ref() else {
+            return error;
+        };
+        for object in payload.iter().filter_map(|value| value.object()) {
+            match self.caller {
+                None => self.core().release(object),
+                // SAFETY: as in `through`.
+                Some(mut caller) => unsafe { caller.as_mut() }.release_on_return(object),
+            }
+        }
+        error
     }
 
     pub(crate) fn owner(&mut self) -> Fallible<&mut Store<Data>> {
@@ -136,7 +154,8 @@ pub(crate) fn with_core<T>(
     store: Option<&sealift_store_t>,
     body: impl FnOnce(&mut StoreCore) -> Fallible<T>,
 ) -> Fallible<T> {
-    body(access(store)?.core())
+    let mut access = access(store)?;
+    body(access.core()).map_err(|error| access.release_payload(error))
 }
 
 /// Runs a C function with the store of `caller`, which it may use meanwhile.

@@ -144,8 +144,14 @@ impl<T> Caller<'_, T> {
     /// of its arguments are. It can be a result.
     pub fn lend(&mut self, data: impl Any + Send) -> ExternRef {
         let object = self.adopt(Box::new(data));
-        self.call.lent.push(object);
+        self.release_on_return(object);
         ExternRef(Reference::Object(object))
+    }
+
+    /// [Releases](StoreCore::release) a handle when the host function returns. Until then it is
+    /// valid, also as a result or in an exception.
+    pub fn release_on_return(&mut self, object: Object) {
+        self.call.lent.push(object);
     }
 }
 
