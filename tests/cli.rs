@@ -129,6 +129,7 @@ fn an_object_gets_a_header_beside_it() {
     fs::write(folder.0.path().join("own.h"), "int mine;").unwrap();
     folder.sealift("compile in --emit obj -o own.o").assert_error(1, "Sealift did not make");
     folder.sealift("compile in --emit obj -o x.h").assert_error(1, "must not end in .h");
+    folder.sealift("compile in --emit obj -o sealift.o").assert_error(1, "the runtime's header");
     folder.sealift("compile in --emit obj -o x.o --dir .").assert_error(1, "only an executable");
     folder.sealift("compile in --emit obj -o x.o --max-gc-heap 1M").assert_error(1, "its store");
 }

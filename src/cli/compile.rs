@@ -75,6 +75,9 @@ impl Compile {
         if header_path == self.output {
             return Err("the object's name must not end in .h, which its header's does".into());
         }
+        if header_path.ends_with("sealift.h") {
+            return Err(header.error("it would hide the runtime's header, which it includes"));
+        }
         let mark = LinkableObject::HEADER_MARK.as_bytes();
         if fs::read(&header_path).is_ok_and(|old| !old.is_empty() && !old.starts_with(mark)) {
             return Err(header.error("it is a header that Sealift did not make"));

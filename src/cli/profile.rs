@@ -14,7 +14,10 @@ use super::run::Run;
 ///
 /// The hints are also written if the guest exits or traps. The exit code is the same as for `run`.
 #[derive(clap::Args)]
-#[command(override_usage = "sealift profile -o <OUT> [OPTIONS] <MODULE> [ARGS]...")]
+#[command(
+    override_usage = "sealift profile -o <OUT> [OPTIONS] <MODULE> [ARGS]...",
+    mut_arg("allow_precompiled", |flag| flag.hide(true)),
+)]
 pub struct Profile {
     /// Where to write the binary module; it may be MODULE
     #[arg(short, long, value_name = "OUT")]
