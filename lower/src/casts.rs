@@ -1,9 +1,7 @@
 //! Turns type tests into arithmetic on type ids. Each takes constant time and has no branch.
 
-use std::mem::offset_of;
-
 use sealift_ir::{Class, Graph, Kind, NodeId, Op, Relation, Sign, Type};
-use sealift_runtime::abi::{ARRAY_CLASS, ContextLayout, HeapRecord, Placement, STRUCT_CLASS};
+use sealift_runtime::abi::{ARRAY_CLASS, ContextLayout, Placement, STRUCT_CLASS};
 
 use crate::Environment;
 
@@ -68,9 +66,7 @@ impl Ids<'_> {
     /// The type's ancestor at `depth`, or the type itself if it is not that deep.
     fn ancestor(&mut self, id: NodeId, depth: u32) -> NodeId {
         let heap = self.context_field(ContextLayout::HEAP);
-        let lists = self.read(Type::I64, heap, offset_of!(HeapRecord, ancestors) as i32);
-        let entry = self.item(lists, id, size_of::<usize>() as i64);
-        let list = self.read(Type::I64, entry, 0);
+        let list = self.graph.value(Op::Ancestors, Type::I64, &[heap, id]);
         let (own, wanted) =
             (self.read(Type::I32, list, 0), self.graph.constant(Type::I32, depth.into()));
         let depth = self.graph.binary(Op::Min(Sign::Unsigned), own, wanted);

@@ -460,6 +460,9 @@ node_table! {
     ReadConstant(i32) [address: Value] Floating, PLAIN, PURE, 4, 1;
     /// The id of the type of an object or function; for any other reference, zero.
     TypeId [reference: Value] Floating, PLAIN, PURE, 4, 3;
+    /// The host address of the list of ancestors that a heap has for a type id. The list stays as it
+    /// is, but the table that leads to it moves when a host function adds types to the store.
+    Ancestors [heap: Value, id: Value] Floating, PLAIN, PURE, 8, 2;
     /// Writes this many bytes at an offset from a host address, to make an object. Until that is
     /// claimed nothing else can see them, so this does not count as an effect.
     Initialize(u32, u8) [address: Value, value: Value] Fixed, PLAIN, EXITS, 1, 1;

@@ -199,6 +199,7 @@ impl Emitter<'_> {
             }
             Op::I31 => self.i31(node),
             Op::TypeId => self.type_id(node),
+            Op::Ancestors => self.ancestors(node),
             Op::ReadConstant(offset) => self.read_field(node, offset),
             Op::MemoryBase(memory) => self.memory_base(memory),
             Op::TableAddress(table) => {

@@ -1,10 +1,12 @@
 //! Emits references, and accesses to objects.
 
+use std::mem::offset_of;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value, types};
 use sealift_ir::{NodeId, Op, Sign};
 use sealift_runtime::abi::{
-    ARRAY_ELEMENTS, ARRAY_LENGTH, ContextLayout, FIXED_CONTEXT, LEAST_I31, Placement,
+    ARRAY_ELEMENTS, ARRAY_LENGTH, ContextLayout, FIXED_CONTEXT, HeapRecord, LEAST_I31, Placement,
 };
 
 use super::Emitter;
@@ -42,6 +44,17 @@ impl Emitter<'_> {
             address = self.builder.ins().select(has_id, address, nothing);
         }
         self.builder.ins().load(types::I32, TRUSTED, address, 0)
+    }
+
+    pub(super) fn ancestors(&mut self, node: NodeId) -> Value {
+        let [heap, id] = self.graph.operands(node).map(|input| self.value(input));
+        let field = offset_of!(HeapRecord, ancestors) as i32;
+        let lists = self.builder.ins().load(POINTER, TRUSTED, heap, field);
+        let id = self.builder.ins().uextend(POINTER, id);
+        let shift = self.builder.ins().iconst(types::I32, i64::from(POINTER.bytes().ilog2()));
+        let offset = self.builder.ins().ishl(id, shift);
+        let entry = self.builder.ins().iadd(lists, offset);
+        self.builder.ins().load(POINTER, TRUSTED, entry, 0)
     }
 
     /// The same bits as a value of their own, of which only one is a reference to the collector.

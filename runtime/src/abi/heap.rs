@@ -45,7 +45,7 @@ pub struct HeapRecord {
     pub limit: usize,
     /// For each type id, zero included, a list: how many ancestors the type has, those from the
     /// most general on, then its own id. The first is [`STRUCT_CLASS`], [`ARRAY_CLASS`] or, for a
-    /// function, zero. None of this changes while code runs.
+    /// function, zero. The lists never change, but a host function may replace this pointer.
     pub ancestors: *const *const u32,
 }
 
