@@ -28,6 +28,8 @@ pub(crate) struct InstanceState {
     pub(crate) tags: Vec<u32>,
     /// The memory exported as `memory`, on which host functions work.
     pub(crate) exported_memory: Option<Rc<LinearMemory>>,
+    /// Whether its globals and tables have their first values. Compiled code takes that for granted.
+    pub(crate) is_initialized: Cell<bool>,
     pub(crate) records: FunctionRecords,
     pub(crate) failures: Failures,
     /// The references in each element segment that is not yet dropped.

@@ -4,8 +4,8 @@ use std::panic::{self, AssertUnwindSafe};
 
 use sealift::ValueType::{F64, I32};
 use sealift::{
-    Caller, Engine, Extern, Function, FunctionType, HostError, Instance, Linker, Module, Options,
-    Placement, RuntimeError, Store, TrapKind, Value,
+    Caller, Engine, Extern, ExternRef, Function, FunctionType, HostError, Instance, Linker, Module,
+    Options, Placement, RuntimeError, Store, TrapKind, Value,
 };
 
 use crate::{Outcome, alone, call, frames, linked, message, module, trap_kind};
@@ -243,5 +243,50 @@ fn a_fixed_instance_is_called_back_and_stays_alone() -> Outcome {
     let mut store = Store::new();
     let instance = linker.instantiate(&mut store, &fixed)?;
     assert_eq!(call::<_, i32>(&mut store, instance, "descend", 2)?, 3);
+    Ok(())
+}
+
+#[test]
+fn casts_know_the_types_that_a_host_function_adds_meanwhile() -> Outcome {
+    const BASE: &str = "(type $base (sub (struct)))";
+    // Each has a type that the store does not know yet.
+    let plugins: Vec<_> = (1..=12)
+        .map(|fields| {
+            module(&format!(
+                r#"(module {BASE} (type $own (sub $base (struct (field {}))))
+                  (func (export "make") (result externref)
+                    (extern.convert_any (struct.new_default $own))))"#,
+                "i32 ".repeat(fields)
+            ))
+        })
+        .collect();
+    let mut linker = Linker::new();
+    linker.func_wrap("host", "make", move |mut caller: Caller<'_>, index: u32| {
+        let plugin = caller.instantiate(&plugins[index as usize], &[])?;
+        Ok(call::<_, Option<ExternRef>>(&mut caller, plugin, "make", ())?)
+    })?;
+    let test = "(call $make) (any.convert_extern) (ref.test (ref $base)) (i32.add)";
+    let tests: String = (0..12).map(|index| format!("(i32.const {index}) {test}")).collect();
+    let text = format!(
+        r#"(module {BASE} (import "host" "make" (func $make (param i32) (result externref)))
+          (func (export "count") (result i32) (i32.const 0) {tests}))"#
+    );
+    let (mut store, instance) = linked(&linker, (), &text);
+    assert_eq!(call::<_, i32>(&mut store, instance, "count", ())?, 12);
+    Ok(())
+}
+
+#[test]
+fn a_result_that_is_left_alone_is_zero() -> Outcome {
+    let mut linker = Linker::new();
+    linker.func_wrap("host", "secret", || 42.0)?;
+    linker.func_with_slots("host", "idle", FunctionType::new([], [F64]), |_, _| Ok(()))?;
+    let text = r#"(module
+      (func (export "secret") (import "host" "secret") (result f64))
+      (func (export "idle") (import "host" "idle") (result f64)))"#;
+    for (name, result) in [("secret", 42.0), ("idle", 0.0)] {
+        let (mut store, instance) = linked(&linker, (), text);
+        assert_eq!(call::<_, f64>(&mut store, instance, name, ())?, result);
+    }
     Ok(())
 }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use sealift::{
-    Caller, ExternRef, Function, HeapOptions, Linker, Reference, RuntimeError, Store, Value,
+    Caller, ExternRef, Function, FunctionType, HeapOptions, Linker, Reference, RuntimeError, Store,
+    Value, ValueType,
 };
 
 use crate::{Outcome, alone, call, linked, message, module};
@@ -164,5 +165,36 @@ fn a_callback_is_passed_as_a_funcref() -> Outcome {
     // Rust's types cannot promise a function of one Wasm type, so that takes a dynamic call.
     assert!(instance.get_typed_func::<Function, ()>(&store, "take").is_err());
     store.call(instance.get_func(&store, "take").unwrap(), &[Value::FuncRef(Some(square))])?;
+    Ok(())
+}
+
+#[test]
+fn an_instance_whose_initializers_trapped_exports_nothing() -> Outcome {
+    let too_large = module(
+        r#"(module (type $bytes (array i8))
+          (global $all (export "all") (ref $bytes) (array.new_default $bytes (i32.const 2000000)))
+          (func (export "first") (result i32) (array.get_u $bytes (global.get $all) (i32.const 0))))"#,
+    );
+    let mut store = Store::with_heap(HeapOptions { limit: 1 << 20, ..HeapOptions::default() });
+    assert_eq!(message(store.instantiate(&too_large, &[])), "wasm trap: GC heap exhausted");
+    let instance = store.instances().next().unwrap();
+    assert_eq!((instance.get_func(&store, "first"), instance.exports(&store)?.count()), (None, 0));
+    Ok(())
+}
+
+#[test]
+fn a_handle_is_found_and_kept_or_released_in_one_expression() -> Outcome {
+    let (mut store, ty) = (Store::with_data(None), ValueType::EXTERNREF);
+    let keep = store.add_function(FunctionType::new([ty], []), move |caller, slots| {
+        let kept = caller.keep(caller.value(ty, slots[0])?.object().unwrap())?;
+        *caller.data_mut() = Some(kept);
+        Ok(())
+    });
+    let reference = ExternRef::new(&mut store, 7);
+    store.call(keep, &[reference.into()])?;
+    let kept = ExternRef(Reference::Object(store.data().unwrap()));
+    assert_eq!(kept.data::<i32>(&store)?, &7);
+    store.release(store.data().unwrap());
+    assert!(matches!(kept.data::<i32>(&store), Err(RuntimeError::ReleasedObject)));
     Ok(())
 }

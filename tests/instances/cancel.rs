@@ -6,7 +6,7 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use sealift::{Caller, CancelHandle, Function, HostError, Module, Store, TrapKind};
+use sealift::{Caller, CancelHandle, Function, HostError, Linker, Module, Store, TrapKind, wasi};
 
 use crate::{Guest, load, trap_kind};
 
@@ -273,4 +273,39 @@ fn a_thread_that_blocks_signals_or_takes_over_a_store_is_reached() {
         guest.trap("spin", &[])
     });
     assert_eq!(runner.join().unwrap(), TrapKind::TimedOut);
+}
+
+#[test]
+fn a_host_function_is_interrupted_again_after_a_call_into_another_store() {
+    let calls_once = load(r#"(module (import "" "" (func)) (func (export "f") (call 0)))"#);
+    let (mut store, (reader, _writer)) = (Store::new(), io::pipe().unwrap());
+    let handle = store.cancel_handle();
+    let host = Function::wrap(&mut store, move || {
+        let (handle, mut store) = (handle.clone(), Store::new());
+        let cancel = Function::wrap(&mut store, move || handle.cancel());
+        Guest::within(store, &calls_once, &[cancel.into()]).get("f", &[]);
+        assert_eq!((&reader).read(&mut [0]).unwrap_err().kind(), io::ErrorKind::Interrupted);
+    });
+    let mut outer = Guest::within(store, &load(ENDLESS), &[host.into()]);
+    assert_eq!(outer.trap("host", &[]), TrapKind::Cancelled);
+    assert_eq!(trap_kind(&outer.store.call(host, &[]).unwrap_err()), TrapKind::Cancelled);
+}
+
+#[test]
+fn a_large_request_for_random_bytes_is_left_unfinished() {
+    let module = load(
+        r#"(module
+          (import "wasi_snapshot_preview1" "random_get" (func $random (param i32 i32) (result i32)))
+          (memory (export "memory") 32768)
+          (func (export "fill") (drop (call $random (i32.const 0) (i32.const 0x80000000)))))"#,
+    );
+    let mut linker = Linker::new();
+    wasi::add_to_linker(&mut linker, |wasi| wasi).unwrap();
+    let mut store = Store::with_data(wasi::Wasi::new(&wasi::Config::default()).unwrap());
+    let instance = linker.instantiate(&mut store, &module).unwrap();
+    let fill = instance.get_func(&store, "fill").unwrap();
+    store.set_timeout(SOON);
+    assert_eq!(trap_kind(&store.call(fill, &[]).unwrap_err()), TrapKind::TimedOut);
+    let memory = instance.get_memory(&store, "memory").unwrap();
+    assert!(memory.data(&store).unwrap().ends_with(&[0; 32]));
 }

@@ -14,8 +14,8 @@ mod presence;
 mod watchdog;
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use self::builtins::BuiltinTable;
@@ -72,7 +72,13 @@ impl Cancellable {
     pub(crate) fn new() -> Self {
         watchdog::start();
         let (state, thread) = (Switch::LIVE.into(), Switch::NO_THREAD.into());
-        Self(CancelHandle(Arc::new(Switch { state, thread, builtins: BuiltinTable::new() })))
+        let builtins = BuiltinTable::new();
+        Self(CancelHandle(Arc::new_cyclic(|it| Switch {
+            state,
+            thread,
+            builtins,
+            shared: it.clone(),
+        })))
     }
 
     pub(crate) fn handle(&self) -> CancelHandle {
@@ -100,6 +106,8 @@ pub(crate) struct Switch {
     /// The [`Thread`](crate::sys::Thread) whose innermost call is the store's.
     thread: AtomicUsize,
     builtins: BuiltinTable,
+    /// Itself, in the form that the watchdog keeps.
+    shared: Weak<Self>,
 }
 
 impl Switch {

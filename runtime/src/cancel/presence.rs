@@ -47,7 +47,10 @@ impl Drop for Presence {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: the outer presence outlasts this one.
-        unsafe { move_to(self.outer) };
+        let left = unsafe { move_to(self.outer) };
+        if left != self.outer && reason().is_some() {
+            resume_signals();
+        }
     }
 }
 
@@ -82,4 +85,13 @@ unsafe fn move_to(to: Option<NonNull<Switch>>) -> Option<NonNull<Switch>> {
 fn take_last_signal() {
     watchdog::wait_for_senders();
     sys::accept_interrupts();
+}
+
+/// The signals of a cancelled store stop while the thread is in another, and its host function may
+/// be about to block.
+#[cold]
+fn resume_signals() {
+    // SAFETY: a switch outlives the presence that names it.
+    let switch = SWITCH.get().and_then(|switch| unsafe { switch.as_ref() }.shared.upgrade());
+    switch.iter().for_each(watchdog::cancel);
 }

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::owner::Split;
 use super::{Extern, ExternRef, Object, Reference, StoreCore, Value};
+use crate::Error;
 use crate::abi::Slot;
 use crate::artifact::ValueType;
 use crate::instance::InstanceState;
@@ -138,6 +139,11 @@ impl<T> Caller<'_, T> {
     /// The instance's export called `name`.
     pub fn get_export(&self, name: &str) -> Option<Extern> {
         self.named_export(self.call.instance()?, name)
+    }
+
+    /// See [`StoreCore::keep`]. Here the argument may borrow the caller.
+    pub fn keep(&mut self, object: Object) -> Result<Object, Error> {
+        StoreCore::keep(self, object)
     }
 
     /// Like [`ExternRef::new`], but the handle is released when the host function returns, as those

@@ -116,6 +116,8 @@ impl HostFunction {
         Self::new(ty.clone(), move |call: &mut HostCall, slots| {
             // SAFETY: a body is given slots that fit its type.
             let slots = unsafe { all_slots(slots, &ty) };
+            // A result that the body leaves alone must not show what an earlier guest had on the stack.
+            slots.iter_mut().skip(ty.params.len()).for_each(|slot| *slot = 0);
             if has_references {
                 lend_arguments(call, &ty.params, slots)?;
             }

@@ -6,7 +6,7 @@ use super::{Store, StoreCore};
 use crate::abi::ContextLayout;
 use crate::cancel::Cancellable;
 use crate::instance::InstanceState;
-use crate::{CancelHandle, StoreLimits, builtins};
+use crate::{CancelHandle, StoreLimits, Trap, builtins};
 
 impl<T> Store<T> {
     /// Bounds what guests may use from now on. What they already have counts, but stays theirs.
@@ -49,6 +49,11 @@ impl<T> Store<T> {
 }
 
 impl StoreCore {
+    pub(super) fn refuse_if_cancelled(&self) -> Result<(), Trap> {
+        let reason = self.cancellable.as_ref().and_then(|it| it.switch().reason());
+        reason.map_or(Ok(()), |kind| Err(kind.into()))
+    }
+
     pub(super) fn provide_builtins(&self, instance: &InstanceState) {
         let own = self.cancellable.as_ref().map(|cancellable| cancellable.switch().builtins());
         let table = own.unwrap_or_else(|| builtins::ADDRESSES.as_ptr());

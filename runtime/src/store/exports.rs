@@ -14,18 +14,19 @@ impl StoreCore {
     }
 
     pub(super) fn named_export(&self, instance: &InstanceState, name: &str) -> Option<Extern> {
-        Some(self.exported(instance, instance.module.info().export(name)?))
+        self.exported(instance, instance.module.info().export(name)?)
     }
 
-    fn exported(&self, instance: &InstanceState, export: &Export) -> Extern {
+    /// An instance whose initializers trapped exports nothing: it has nulls where its types say not.
+    fn exported(&self, instance: &InstanceState, export: &Export) -> Option<Extern> {
         let index = export.index as usize;
-        match export.kind {
+        instance.is_initialized.get().then(|| match export.kind {
             ExternKind::Function => self.wasm_function(instance, export.index).into(),
             ExternKind::Table => Table(self.id.wrap(instance.tables[index].index)).into(),
             ExternKind::Memory => Memory(self.id.wrap(instance.memories[index].index)).into(),
             ExternKind::Global => Global(self.id.wrap(instance.globals[index].index)).into(),
             ExternKind::Tag => Tag(self.id.wrap(instance.tags[index])).into(),
-        }
+        })
     }
 }
 
@@ -48,7 +49,7 @@ impl Instance {
     pub fn exports(self, store: &StoreCore) -> Result<impl Iterator<Item = (&str, Extern)>, Error> {
         let instance = store.instance(self)?;
         let exports = instance.module.info().exports.iter();
-        Ok(exports.map(move |export| (export.name.as_str(), store.exported(instance, export))))
+        Ok(exports.filter_map(move |it| Some((it.name.as_str(), store.exported(instance, it)?))))
     }
 
     /// The export called `name`, if there is one.

@@ -65,6 +65,7 @@ impl HostFunction {
     /// The function must be the store's, and the slots as a [`Body`] expects them.
     #[inline(never)]
     pub(super) unsafe fn call(&self, store: &mut StoreCore, slots: *mut Slot) -> Result<(), Error> {
+        store.refuse_if_cancelled()?;
         // SAFETY: the caller vouches for the call.
         let outcome = unsafe { run(&*self.body, NonNull::from_mut(store), ptr::null_mut(), slots) };
         outcome.map_err(|failure| failure.into_error(store, WasmBacktrace::default()))

@@ -21,9 +21,7 @@ impl StoreCore {
         module: &Module,
         imports: &Imports,
     ) -> Result<Instance, Error> {
-        if let Some(kind) = self.cancellable.as_ref().and_then(|it| it.switch().reason()) {
-            return Err(Trap::from(kind).into());
-        }
+        self.refuse_if_cancelled()?;
         // The two placements call functions differently, so they must never share a table.
         let is_fixed = |module: &Module| module.info().placement == Placement::Fixed;
         if self.instances.first().is_some_and(|first| is_fixed(&first.module) || is_fixed(module)) {
@@ -114,6 +112,7 @@ impl StoreCore {
             globals: share(globals, |index| self.globals[index].value),
             tags,
             exported_memory,
+            is_initialized: false.into(),
             failures: Default::default(),
             elements: vec![RefCell::default(); info.element_segments.len()],
             dropped_data: vec![Cell::new(false); info.data_segments.len()],
@@ -173,6 +172,7 @@ impl StoreCore {
             let values = instance.evaluate_all(&self.heap, &segment.items)?;
             items.replace(values.into_iter().map(|value| value as u64).collect());
         }
+        instance.is_initialized.set(true);
         Ok(())
     }
 

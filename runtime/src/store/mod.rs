@@ -135,7 +135,8 @@ impl StoreCore<[(); 0]> {
 }
 
 impl StoreCore {
-    /// The store's instances, oldest first, including any that trapped while they were made.
+    /// The store's instances, oldest first, including any that trapped while they were made. One
+    /// that trapped before its globals and tables had their first values exports nothing.
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
         self.instances.iter().map(|instance| Instance(self.id.wrap(instance.index)))
     }

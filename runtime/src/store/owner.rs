@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{Caller, Extern, Function, Instance, StoreCore, Value};
+use super::{Caller, Extern, Function, Instance, Object, StoreCore, Value};
 use crate::{Error, HeapOptions, Module};
 
 /// Owns instances, functions, tables, memories and globals, and frees them all when it is dropped.
@@ -82,7 +82,7 @@ impl<T> Store<T> {
         self.split().1
     }
 
-    // Unlike methods that are reached by dereferencing, these two let their arguments borrow the
+    // Unlike methods that are reached by dereferencing, these three let their arguments borrow the
     // store, as in `store.call(instance.get_func(&store, name)?, &[])`.
 
     /// See [`StoreCore::instantiate`].
@@ -93,6 +93,11 @@ impl<T> Store<T> {
     /// See [`StoreCore::call`].
     pub fn call(&mut self, function: Function, arguments: &[Value]) -> Result<Vec<Value>, Error> {
         StoreCore::call(self, function, arguments)
+    }
+
+    /// See [`StoreCore::release`].
+    pub fn release(&mut self, object: Object) {
+        StoreCore::release(self, object);
     }
 
     /// Frees everything but the host's data.

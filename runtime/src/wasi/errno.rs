@@ -35,6 +35,7 @@ impl Errno {
     pub const SUCCESS: Self = Self(0);
     pub const BADF: Self = Self(8);
     pub const FAULT: Self = Self(21);
+    pub const INTR: Self = Self(27);
     pub const INVAL: Self = Self(28);
     pub const IO: Self = Self(29);
     pub const NAMETOOLONG: Self = Self(37);

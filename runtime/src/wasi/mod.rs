@@ -61,6 +61,11 @@ pub fn add_to_linker<T>(
     Ok(())
 }
 
+/// Lets work whose size the guest chooses end with its store, as a call that blocks does.
+fn stop_if_cancelled() -> errno::Result {
+    crate::cancel::reason().map_or(Ok(()), |_| Err(errno::Errno::INTR))
+}
+
 /// The guest asked to end, with this exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("exited with code {0}")]

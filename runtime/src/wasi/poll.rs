@@ -3,11 +3,11 @@
 use rustix::event::{self, PollFd, PollFlags};
 use rustix::time::ClockId;
 
-use super::Wasi;
 use super::clock::{host_clock, now, timespec};
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out, Plain};
 use super::rights::Rights;
+use super::{Wasi, stop_if_cancelled};
 
 const CLOCK: u8 = 0;
 const READABLE: u8 = 1;
@@ -35,6 +35,7 @@ enum Condition {
 
 impl Subscription {
     fn decode<'a>(record: [u64; 6], wasi: &'a Wasi, polled: &mut Vec<PollFd<'a>>) -> Result<Self> {
+        stop_if_cancelled()?;
         let [userdata, kind, subject, timeout, _precision, flags] = record;
         let mut watch = |right, interest| {
             if wasi.buffer(subject as u32, right | Rights::POLL)?.is_some() {

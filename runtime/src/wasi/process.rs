@@ -7,7 +7,7 @@ use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out, Plain};
-use super::{ConfigError, Exit, Wasi};
+use super::{ConfigError, Exit, Wasi, stop_if_cancelled};
 
 /// Strings as the guest receives them: one after another, each with a final NUL.
 #[derive(Debug, Default)]
@@ -93,6 +93,8 @@ pub fn sched_yield(_: &mut Wasi, _: &mut Memory) -> Result {
 pub fn random_get(_: &mut Wasi, memory: &mut Memory, buffer: u32, length: u32) -> Result {
     let mut rest = memory.bytes_mut(buffer, length)?;
     while !rest.is_empty() {
+        // A signal only cuts the system call short.
+        stop_if_cancelled()?;
         let filled = getrandom(&mut *rest, GetRandomFlags::empty())?;
         rest = &mut rest[filled..];
     }
