@@ -36,7 +36,7 @@ impl Tier {
         let priority = module.hints.function(index).priority;
         let is_hot = priority.is_some_and(|it| it.optimization.is_some() && !it.runs_once());
         let computes = function.has_loops && bytes > function.calls as usize * MAX_BYTES_PER_CALL;
-        let needs_small_frame = bytes <= MAX_UNWATCHED_BYTES && function.callees.contains(&index);
+        let needs_small_frame = bytes <= MAX_UNWATCHED_BYTES && module.is_recursive(index);
         if function.body.is_none() || is_hot {
             Self::Final
         } else if computes || needs_small_frame || bytes > MAX_ROUGH_BYTES {
