@@ -69,7 +69,11 @@ pub fn lower_function(
     journal.record("schedule", || Some(Snapshot::of(&graph, schedule.clone())));
 
     out.signature = environment.body_signature(function, body);
-    let nodes = emit::emit(environment, function, &graph, &schedule, &frequencies, out);
+    // Weighing takes time, and mere estimates gain from it only around loops.
+    let is_hinted = !environment.module.hints.function(function).is_empty();
+    let weighs_blocks = !optimizer.options.is_for_drafts()
+        && (is_hinted || schedule.cfg.loops().ids().next().is_some());
+    let nodes = emit::emit(environment, weighs_blocks, &graph, &schedule, &frequencies, out);
     let mut positions = graph.positions().values().copied().collect();
     if journal.explains() {
         let body = environment.module.body(function).expect("the function is defined");

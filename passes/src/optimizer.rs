@@ -179,7 +179,7 @@ impl<'a> Optimizer<'a> {
                 (Mode::Speculative, Some(_)) => Checkpoints::Everywhere,
                 _ => Checkpoints::Nowhere,
             },
-            is_draft: self.options.is_for_drafts,
+            is_draft: self.options.is_for_drafts(),
             ..LiftOptions::PLAIN
         }
     }
@@ -209,7 +209,9 @@ impl Compilation<'_> {
         let options = self.subject.optimizer.options;
         let remarks = RefCell::default();
         let subject = Subject { remarks: options.explains.then_some(&remarks), ..self.subject };
-        for pass in passes.iter().filter(|pass| options.is_enabled(pass.name)) {
+        for pass in
+            passes.iter().filter(|pass| !options.is_for_drafts() && options.is_enabled(pass.name))
+        {
             (pass.run)(&mut self.graph, subject);
             self.finish_step(pass.name);
         }

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use sealift_ir::Module;
 
-use crate::pipeline::{CANONICALIZE, CHECK_PROFILE, SPECULATE, STAGES, pass_names};
+use crate::pipeline::{CHECK_PROFILE, SPECULATE, STAGES, pass_names};
 
 /// An interpreter that has taken this many turns, in some milliseconds, is worth optimizing at once.
 const TURNS_IN_A_DRAFT: NonZeroU32 = NonZeroU32::new(1 << 21).unwrap();
@@ -14,7 +14,7 @@ const TURNS_IN_A_DRAFT: NonZeroU32 = NonZeroU32::new(1 << 21).unwrap();
 pub struct Options {
     disabled: Vec<&'static str>,
     dumped: Vec<&'static str>,
-    pub(crate) is_for_drafts: bool,
+    is_for_drafts: bool,
     /// Limits dumps to the function with this name or index.
     pub dump_function: Option<String>,
     /// Whether each body's [journal](crate::Journal) gets times, remarks and a map of its code.
@@ -63,14 +63,17 @@ impl Options {
 
     /// The options for code that is wanted quickly: only folding pays for itself at once.
     pub fn for_drafts(&self) -> Self {
-        let optional = pass_names().filter(|&name| name != CANONICALIZE).chain([SPECULATE]);
-        let disabled = optional.chain(self.disabled.clone()).collect();
         Self {
-            disabled,
+            disabled: [&self.disabled[..], &[SPECULATE]].concat(),
             is_for_drafts: true,
             failing_guards: Some(TURNS_IN_A_DRAFT),
             ..Self::default()
         }
+    }
+
+    /// Whether these options come from [`Self::for_drafts`], so that no pass runs.
+    pub fn is_for_drafts(&self) -> bool {
+        self.is_for_drafts
     }
 
     /// Whether any dumps were asked for.

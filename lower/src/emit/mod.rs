@@ -60,7 +60,7 @@ struct Emitter<'a> {
 /// node that each instruction is for.
 pub(crate) fn emit(
     environment: &Environment<'_>,
-    function: u32,
+    weighs_blocks: bool,
     graph: &Graph,
     schedule: &Schedule,
     frequencies: &Frequencies,
@@ -105,10 +105,7 @@ pub(crate) fn emit(
         emitter.builder.finalize(environment.frontend_config());
     }
     let blocks = emitter.blocks;
-    // Markers take time, and mere estimates gain from them only around loops.
-    if !environment.module.hints.function(function).is_empty()
-        || schedule.cfg.loops().ids().next().is_some()
-    {
+    if weighs_blocks {
         weights::mark(out, &schedule.cfg, frequencies, &order, |block| blocks[block].unwrap());
     }
     nodes

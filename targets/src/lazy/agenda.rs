@@ -34,7 +34,7 @@ impl Need {
 }
 
 /// A function this large takes so long that it is worth starting before its turn.
-const LARGE_BODY: usize = 16 << 10;
+const LARGE_BODY: usize = 4 << 10;
 
 /// How far ahead a waiting guest looks for something to compile.
 const MAX_LOOKAHEAD: usize = 256;
