@@ -122,6 +122,35 @@ fn an_unseen_case_resumes_once_and_repeats_no_write() {
 }
 
 #[test]
+fn frames_that_resume_in_the_handlers_of_a_wide_switch_find_their_way_to_its_loop() {
+    const CASES: i32 = 40;
+    let handler = |case| {
+        format!(
+            "end (if (i32.and (local.get $sum) (i32.const 1))
+                   (then (local.set $sum (i32.add (local.get $sum) (local.get $step)))))
+                 (local.set $sum (i32.add (local.get $sum) (i32.const {case}))) br $done "
+        )
+    };
+    let text = format!(
+        r#"(module (func (export "run") (param $n i32) (param $step i32) (result i32) (local $sum i32)
+             (@metadata.code.instr_freq (freq 1000000))
+             loop $next block $done {}
+               (br_table {} (i32.rem_u (local.get $n) (i32.const {CASES}))) {}
+             end (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1)))) end
+             (local.get $sum)))"#,
+        "block ".repeat(CASES as usize),
+        (0..CASES).map(|case| format!("{case} ")).collect::<String>(),
+        (0..CASES).map(handler).collect::<String>()
+    );
+    let expected = (1..=1000).rev().fold(0, |sum, n| sum + sum % 2 * 6 + n % CASES);
+    for period in [2, 3, 7] {
+        let mut program = Program::new(&text, period);
+        assert_eq!(program.call("run", &[1000, 6]), expected);
+        assert!(program.resumed_frames() > 100);
+    }
+}
+
+#[test]
 fn a_million_deoptimizations_do_not_grow_the_stack() {
     // With even one word left behind by each, this many would exhaust it.
     let mut program = Program::new(RARE_PATH, 1);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::hints::Frequency;
 use crate::ssa::{Arm, Variable, Variables};
-use crate::{BlockId, Flow, Op, ResumePoint, Type};
+use crate::{BlockId, BlockMap, Flow, Loops, Op, ResumePoint, Type};
 
 pub(super) struct Code {
     pub locals: Vec<Type>,
@@ -21,7 +21,7 @@ pub(super) struct Code {
     pub restart: Option<BlockId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Block {
     pub instructions: Range<usize>,
     pub exit: Exit,
@@ -70,7 +70,7 @@ impl Operation {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) enum Exit {
     /// The block is never started, since nothing leads to it.
     #[default]
@@ -81,6 +81,7 @@ pub(super) enum Exit {
     Leave(Operation),
 }
 
+#[derive(Clone)]
 pub(super) struct Split {
     /// The branch's offset in the body.
     pub offset: u32,
@@ -95,6 +96,19 @@ impl Code {
     /// The block of the function's first instruction. The entry block has no Wasm code, and leads
     /// to it.
     pub const FIRST_BLOCK: u32 = 1;
+
+    /// The headers of the innermost loops around the switches that have this many cases or more.
+    pub fn loops_around_switches(flow: &Flow, cases: usize) -> BlockMap<bool> {
+        let is_wide = |&&block: &&BlockId| flow.successors(block).len() >= cases;
+        let (mut headers, mut loops) = (BlockMap::new(), None);
+        for &block in flow.order().iter().filter(is_wide) {
+            let loops = loops.get_or_insert_with(|| Loops::new(flow));
+            if let Some(id) = loops.innermost(block) {
+                headers[loops[id].header] = true;
+            }
+        }
+        headers
+    }
 
     pub fn block_at(point: ResumePoint) -> BlockId {
         BlockId::from_u32(point.block.max(Self::FIRST_BLOCK))

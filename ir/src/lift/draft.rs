@@ -3,9 +3,9 @@
 //! It leaves at each exception handler: in C++ these hardly ever run, yet take much of the time to
 //! compile. It also leaves an interpreter's loop after many turns, since that call may never end.
 
-use super::code::{Code, Exit};
+use super::code::Code;
 use crate::ssa::Variable;
-use crate::{BlockId, BlockMap, Flow, Groups, Loops, Module};
+use crate::{BlockId, BlockMap, Flow, Groups, Module};
 
 /// A loop around a switch of this many cases may be an interpreter, or any loop of Go's.
 const INTERPRETER_CASES: u32 = 4;
@@ -29,17 +29,6 @@ pub(super) fn affords_exits(code: &Code, flow: &Flow, live: &Groups<Variable>) -
 }
 
 /// The headers of the loops that may be interpreters.
-pub(super) fn interpreters(code: &Code, flow: &Flow) -> BlockMap<bool> {
-    let dispatches = |&&block: &&BlockId| match &code.blocks[block].exit {
-        Exit::Split(split) => split.arms.len() >= INTERPRETER_CASES as usize,
-        _ => false,
-    };
-    let (mut headers, mut loops) = (BlockMap::new(), None);
-    for &block in flow.order().iter().filter(dispatches) {
-        let loops = loops.get_or_insert_with(|| Loops::new(flow));
-        if let Some(id) = loops.innermost(block) {
-            headers[loops[id].header] = true;
-        }
-    }
-    headers
+pub(super) fn interpreters(flow: &Flow) -> BlockMap<bool> {
+    Code::loops_around_switches(flow, INTERPRETER_CASES as usize)
 }

@@ -3,6 +3,7 @@
 //! The entry block searches for the frame's id among the resume points. Each point has a block
 //! that loads the variables that are live there and jumps into the code, even into a loop.
 
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::code::{Block, Code, Exit, Instruction, Operation, Split};
@@ -15,6 +16,8 @@ pub(super) struct Entries<'a> {
     pub parameter_count: u32,
     /// The variables that are live at the start of each original block.
     pub live: &'a Groups<Variable>,
+    /// The blocks that a resumed frame runs in place of the originals.
+    pub detours: FxHashMap<BlockId, BlockId>,
     /// The variable that holds the frame's address. The next two are free for temporaries.
     pub frame: Variable,
 }
@@ -72,7 +75,7 @@ impl Entries<'_> {
         if let Some(callee) = point.callee {
             self.finish_call(target, callee, results, layout.end());
         }
-        self.block(first, Exit::Jump(target))
+        self.block(first, Exit::Jump(*self.detours.get(&target).unwrap_or(&target)))
     }
 
     /// Runs the callee's stored frame, and puts its results where the code after the call has them.

@@ -8,6 +8,7 @@ mod calls;
 mod code;
 mod control;
 mod decode;
+mod detours;
 mod draft;
 mod entries;
 mod exceptions;
@@ -99,7 +100,9 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
         let frame = code.variable_count + 1;
         code.variable_count = frame + 3;
         let parameter_count = declared.len() as u32;
-        let mut entries = Entries { module, code: &mut code, parameter_count, live: &live, frame };
+        let detours = detours::add(&mut code, &flow, options.entries, options.reentries);
+        let mut entries =
+            Entries { module, code: &mut code, parameter_count, live: &live, detours, frame };
         let is_generic = options.checkpoints == Checkpoints::Nowhere;
         entries.resume_at(options.entries, is_generic.then_some(function));
         flow = code.flow();
@@ -147,7 +150,7 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     fn build(mut self) {
         let code = self.code;
-        let interpreters = self.options.is_draft.then(|| draft::interpreters(code, self.flow));
+        let interpreters = self.options.is_draft.then(|| draft::interpreters(self.flow));
         while let Some(id) = self.assembler.next_block(|header| code.blocks[header].hint) {
             let block = &code.blocks[id];
             if block.dispatches && self.options.is_draft {
