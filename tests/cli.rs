@@ -1,10 +1,11 @@
 //! `sealift run` and `sealift compile`, as a user meets them.
 
+mod common;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
-use tempfile::TempDir;
+use common::{Finished, Folder};
 
 const HELLO: &str = include_str!("../examples/hello.wat");
 
@@ -24,13 +25,6 @@ const PRELUDE: &str = r#"
     (i32.store (i32.const 4) (local.get $length))
     (drop (call $write (i32.const 1) (i32.const 0) (i32.const 1) (i32.const 8))))"#;
 
-#[derive(Debug, PartialEq)]
-struct Finished {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
 impl Finished {
     /// The NUL-terminated strings on standard output.
     fn strings(&self) -> Vec<&str> {
@@ -42,42 +36,15 @@ impl Finished {
         let frames = self.stderr.lines().filter_map(|line| line.strip_prefix("    at "));
         frames.map(|frame| frame.split(" (offset 0x").next().unwrap()).collect()
     }
-
-    #[track_caller]
-    fn assert_error(&self, code: i32, part: &str) {
-        assert_eq!((self.code, &*self.stdout), (code, ""), "{self:?}");
-        assert!(self.stderr.starts_with("error: ") && self.stderr.contains(part), "{self:?}");
-        assert_eq!(self.stderr.matches("error: ").count(), 1, "{self:?}");
-    }
 }
-
-/// A working directory that holds a module in the file `in`.
-struct Folder(TempDir);
 
 impl Folder {
     fn new(module: impl AsRef<[u8]>) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        fs::write(folder.0.path().join("in"), module).unwrap();
-        folder
+        Self::with("in", module)
     }
 
     fn with_wasi(items: &str) -> Self {
         Self::new(format!("(module {PRELUDE} {items})"))
-    }
-
-    fn execute(&self, program: &str, arguments: &str) -> Finished {
-        let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(&self.0).env("SECRET", "1");
-        let output = command.output().unwrap();
-        Finished {
-            code: output.status.code().unwrap_or_else(|| panic!("killed: {output:?}")),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-
-    fn sealift(&self, arguments: &str) -> Finished {
-        self.execute(env!("CARGO_BIN_EXE_sealift"), arguments)
     }
 
     /// Runs the module directly and as an executable, which must do the same.
@@ -93,10 +60,6 @@ impl Folder {
             (standalone.code, standalone.strings(), &standalone.stderr)
         );
         direct
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
     }
 }
 
@@ -126,7 +89,7 @@ fn an_object_gets_a_header_beside_it() {
     assert!(folder.read("my-app.o") == expected.elf);
     assert_eq!(String::from_utf8(folder.read("my-app.h")).unwrap(), expected.header);
     assert_eq!(folder.sealift("compile in --emit obj -o my-app.o").code, 0);
-    fs::write(folder.0.path().join("own.h"), "int mine;").unwrap();
+    fs::write(folder.path("own.h"), "int mine;").unwrap();
     folder.sealift("compile in --emit obj -o own.o").assert_error(1, "Sealift did not make");
     folder.sealift("compile in --emit obj -o x.h").assert_error(1, "must not end in .h");
     folder.sealift("compile in --emit obj -o sealift.o").assert_error(1, "the runtime's header");
@@ -168,7 +131,7 @@ fn the_guest_sees_only_the_folders_that_it_is_given() {
              (call $print (i32.const 256) (i32.const 16))
              (drop (call $mkdir (i32.const 3) (i32.const 16) (i32.const 4))))"#,
     );
-    let made = folder.0.path().join("made");
+    let made = folder.path("made");
     assert!(folder.run_both_ways("", "").strings().is_empty());
     assert_eq!(folder.run_both_ways("--dir-readonly .", "").strings(), ["."]);
     assert!(!made.exists());
@@ -270,11 +233,11 @@ fn a_bad_module_gives_one_message_and_leaves_the_output_alone() {
     ];
     for (module, message) in cases {
         let folder = Folder::new(module);
-        fs::write(folder.0.path().join("out"), "old").unwrap();
+        fs::write(folder.path("out"), "old").unwrap();
         folder.sealift("run in").assert_error(1, message);
         folder.sealift("compile in -o out").assert_error(1, message);
         assert_eq!(folder.read("out"), b"old");
-        assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 2);
+        assert_eq!(fs::read_dir(folder.path(".")).unwrap().count(), 2);
     }
 }
 
@@ -323,7 +286,7 @@ fn a_load_that_is_written_back_keeps_its_frame() {
 #[test]
 fn an_output_keeps_its_permissions_and_its_links() {
     let folder = Folder::with_wasi(r#"(func (export "_start"))"#);
-    let [private, link] = ["private", "link"].map(|name| folder.0.path().join(name));
+    let [private, link] = ["private", "link"].map(|name| folder.path(name));
     fs::write(&private, "old").unwrap();
     fs::set_permissions(&private, fs::Permissions::from_mode(0o600)).unwrap();
     std::os::unix::fs::symlink("private", &link).unwrap();

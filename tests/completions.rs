@@ -1,8 +1,10 @@
 //! `sealift completions`
 
+mod common;
+
 use std::process::Command;
 
-const SEALIFT: &str = env!("CARGO_BIN_EXE_sealift");
+use common::{Finished, SEALIFT};
 
 /// What bash offers for the last of some words.
 fn offers(line: &str) -> String {
@@ -10,8 +12,7 @@ fn offers(line: &str) -> String {
         COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _sealift sealift "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
         echo -n "${COMPREPLY[@]}""#;
-    let output = Command::new("bash").args(["-c", script, SEALIFT]).args(line.split(' ')).output();
-    String::from_utf8(output.unwrap().stdout).unwrap()
+    Finished::run(Command::new("bash").args(["-c", script, SEALIFT]).args(line.split(' '))).stdout
 }
 
 #[test]
@@ -25,7 +26,6 @@ fn bash_completes_commands_options_and_passes() {
 
 #[test]
 fn zsh_completes_a_module_as_a_file() {
-    let output = Command::new(SEALIFT).args(["completions", "ZSH"]).output().unwrap();
-    let script = String::from_utf8(output.stdout).unwrap();
-    assert!(script.contains("everything after it goes to the guest:_files"), "{script}");
+    Finished::run(Command::new(SEALIFT).args(["completions", "ZSH"]))
+        .assert_prints("everything after it goes to the guest:_files");
 }

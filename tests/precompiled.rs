@@ -1,11 +1,13 @@
 //! Precompiled modules, whole and damaged, through the library and the command line.
 
-use std::fs::{self, File};
-use std::process::Command;
+mod common;
 
+use std::fs::{self, File};
+
+use common::Folder;
 use sealift::precompiled::{self, Defect, Loaded};
 use sealift::{Error, Extern, Module, Options, Store, Target, Value};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 use twox_hash::XxHash3_64;
 
 /// `sealift compile --emit module --max-gc-heap 1M` made it from [`TEXT`] on x86-64.
@@ -140,30 +142,22 @@ fn every_alteration_is_found() {
 
 #[test]
 fn the_command_line_needs_its_flag() {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("in.wat"), include_str!("../examples/hello.wat")).unwrap();
-    let sealift = |arguments: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sealift"));
-        let output = command.args(arguments.split(' ')).current_dir(&folder).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        (output.status.code().unwrap(), text)
-    };
-    let fails = |arguments, code, part| {
-        let result = sealift(arguments);
-        assert!(result.0 == code && result.1.contains(part), "{result:?}");
-    };
+    let folder = Folder::with("in.wat", include_str!("../examples/hello.wat"));
+    let fails = |arguments, code, part| folder.sealift(arguments).assert_error(code, part);
 
-    assert_eq!(sealift("compile in.wat --emit module -o out"), (0, String::new()));
-    assert_eq!(sealift("run --allow-precompiled out"), (0, "Hello, world!\n".into()));
-    assert_eq!(sealift("run --allow-precompiled in.wat"), (0, "Hello, world!\n".into()));
+    assert_eq!(folder.sealift("compile in.wat --emit module -o out").output(), "");
+    assert_eq!(folder.sealift("run --allow-precompiled out").output(), "Hello, world!\n");
+    assert_eq!(folder.sealift("run --allow-precompiled in.wat").output(), "Hello, world!\n");
     fails("run out", 1, "use `sealift run --allow-precompiled`");
     fails("compile out -o again", 1, "out: this is a precompiled module");
     fails("run --allow-precompiled --max-gc-heap 1M out", 2, "cannot be used with");
     fails("compile in.wat --emit module --env A=1 -o out", 1, "only an executable");
 
-    let file = fs::read(folder.path().join("out")).unwrap();
-    fs::write(folder.path().join("cut"), &file[..1000]).unwrap();
+    let file = folder.read("out");
+    folder.write("cut", &file[..1000]);
     fails("run --allow-precompiled cut", 1, "cut: the precompiled module is truncated");
-    fs::write(folder.path().join("old"), rewritten(file, ABI, b"another!")).unwrap();
-    fails("run --allow-precompiled old", 0, "world!\nwarning: old is from another release");
+    folder.write("old", rewritten(file, ABI, b"another!"));
+    let old = folder.sealift("run --allow-precompiled old");
+    old.assert_prints("Hello, world!\n");
+    old.assert_warns("warning: old is from another release");
 }

@@ -14,13 +14,13 @@ fn altered(pointer: &str, value: Value) -> String {
 #[test]
 fn a_stored_baseline_opens_however_it_was_saved() {
     let folder = Folder::new(HELLO);
-    folder.write("old", &format!("\u{feff}{}", STORED.replace('\n', "\r\n")));
+    folder.write("old", format!("\u{feff}{}", STORED.replace('\n', "\r\n")));
     let run = folder.bench("--baseline old in.wat extra").succeeded();
     let comparison = &run.json["comparisons"][0];
     assert_eq!(comparison["against"], "baseline old");
     assert_eq!(comparison["ratios"].as_object().unwrap().len(), 6);
     assert_eq!(comparison["same_output"], true);
-    run.assert_says("baseline old was measured with another export or other arguments.");
+    run.assert_prints("baseline old was measured with another export or other arguments.");
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_saved_baseline_opens_and_is_allowed_its_drift() {
     folder.bench("--save-baseline old in.wat").succeeded();
     let arguments = "--baseline old --drift 1e9% --max-regression 0% --max-regression code-size=0%";
     let run = folder.bench(&format!("{arguments} --save-baseline old in.wat")).succeeded();
-    run.assert_says("No significant difference between in.wat and baseline old");
+    run.assert_prints("No significant difference between in.wat and baseline old");
     assert_eq!(folder.read("old"), folder.read("report.json"));
 }
 
@@ -48,7 +48,7 @@ fn a_regression_past_its_threshold_fails_and_keeps_the_baseline() {
         let run = folder.bench(&format!("{arguments} {threshold} in.wat"));
         assert_eq!(run.code, code, "{run:?}");
         assert_eq!(run.stdout.contains("regression: "), code == 3);
-        assert_eq!(folder.read("old").unwrap() == old, code == 3);
+        assert_eq!(folder.text("old") == old, code == 3);
     }
 }
 
@@ -66,6 +66,6 @@ fn a_bad_baseline_is_refused() {
         (altered("/variants/0/samples/compile", json!([[-1]])), "out of range"),
     ] {
         folder.write("old", &contents);
-        folder.bench("--baseline old in.wat").assert_error(problem);
+        folder.bench("--baseline old in.wat").assert_error(1, problem);
     }
 }

@@ -9,7 +9,7 @@ fn a_module_is_compared_with_itself_by_every_metric() {
     assert_eq!(comparison["ratios"].as_object().unwrap().len(), 6);
     assert_eq!(comparison["ratios"]["code-size"]["estimate"], 1.0);
     assert_eq!(comparison["same_output"], true);
-    run.assert_says("The machine code of in.wat and in.wat again is identical.");
+    run.assert_prints("The machine code of in.wat and in.wat again is identical.");
 }
 
 #[test]
@@ -35,8 +35,8 @@ fn a_command_is_compared_with_a_whole_process() {
         assert_eq!(comparison["same_output"], same);
         assert_eq!([0, index + 1].map(|variant| run.samples(variant, metric).len()), [5, 5]);
     }
-    run.assert_says("The outputs of in.wat and echo 'good bye' differ");
-    run.assert_says("echo hello is timed from its start to its exit");
+    run.assert_prints("The outputs of in.wat and echo 'good bye' differ");
+    run.assert_prints("echo hello is timed from its start to its exit");
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn output_that_varies_by_itself_is_not_called_different() {
     );
     let run = folder.bench("--vs in.wat in.wat").succeeded();
     assert!(run.json["comparisons"][0]["same_output"].is_null());
-    run.assert_says("in.wat does not print the same each time");
+    run.assert_prints("in.wat does not print the same each time");
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn what_cannot_be_compared_is_refused_at_once() {
         ("--html ./report.json", "two reports would go to"),
     ] {
         let run = folder.bench(&format!("{arguments} in.wat"));
-        run.assert_error(message);
+        run.assert_error(1, message);
         assert!(run.json.is_null(), "{arguments}");
     }
     for arguments in ["--max-regression 0.05", "--max-regression speed=5%", "--vs-command ''"] {

@@ -1,25 +1,24 @@
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::json;
 
-use crate::{Folder, HELLO};
+use crate::{Folder, HELLO, module};
 
 #[track_caller]
 fn assert_fails(folder: &Folder, arguments: &str, reason: &str) {
     folder.write("baseline", "old");
     let run =
         folder.bench(&format!("--save-baseline baseline --html page --markdown md {arguments}"));
-    run.assert_error(reason);
+    run.assert_error(1, reason);
     assert!(run.json["failure"]["reason"].as_str().unwrap().contains(reason));
     for figures in ["variants", "estimates", "comparisons"] {
         assert_eq!(run.json[figures], json!([]));
     }
-    for report in ["page", "md"].map(|name| folder.read(name).unwrap()) {
+    for report in ["page", "md"].map(|name| folder.text(name)) {
         assert!(report.contains(reason) && !report.contains("run time"), "{report}");
     }
-    assert_eq!(folder.read("baseline").unwrap(), "old");
+    assert_eq!(folder.text("baseline"), "old");
 }
 
 #[test]
@@ -75,7 +74,7 @@ fn the_limits_of_run_apply() {
 #[test]
 fn a_failure_of_the_other_side_is_one_too() {
     let folder = Folder::new(HELLO);
-    folder.add_module("bad.wat", r#"(func (export "_start") unreachable)"#);
+    folder.write("bad.wat", module(r#"(func (export "_start") unreachable)"#));
     assert_fails(&folder, "--vs bad.wat in.wat", "unreachable");
     assert_fails(&folder, "--vs-command false in.wat", "exit status: 1");
     assert_fails(&folder, "--vs-command ./missing in.wat", "cannot start it");
@@ -90,17 +89,13 @@ fn a_timeout_kills_what_a_command_started_and_nothing_else() {
     );
     let script = r#"sleep 300 > /dev/null 2>&1 & echo $! > inherited
         exec "$0" bench --timeout 2s --vs-command 'sh hang' in.wat"#;
-    let shell = |script| {
-        let arguments = ["-c", script, env!("CARGO_BIN_EXE_sealift")];
-        Command::new("sh").args(arguments).current_dir(&folder.0).output().unwrap()
-    };
-    let stderr = String::from_utf8(shell(script).stderr).unwrap();
-    let inherited = format!("/proc/{}/status", folder.read("inherited").unwrap().trim());
+    let stderr = folder.shell(script).stderr;
+    let inherited = format!("/proc/{}/status", folder.text("inherited").trim());
     let status = fs::read_to_string(inherited).unwrap();
-    shell("kill $(cat inherited)");
+    folder.shell("kill $(cat inherited)");
     assert!(stderr.contains("timed out after 2s") && !status.contains("zombie"), "{stderr}");
 
-    let started = folder.read("started").unwrap();
+    let started = folder.text("started");
     let is_gone = |pid: &str| !Path::new("/proc").join(pid).exists();
     assert_eq!(started.lines().map(is_gone).collect::<Vec<_>>(), [true; 2]);
 }

@@ -1,16 +1,18 @@
 //! `sealift bench`, as a user meets it. No test depends on how fast anything is.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod baselines;
 mod comparisons;
 mod failures;
 mod measuring;
 mod names;
 
-use std::fs;
-use std::process::Command;
+use std::ops::Deref;
 
+use common::{Finished, Folder, SEALIFT};
 use serde_json::Value;
-use tempfile::TempDir;
 
 /// Imports, a memory, `$print`, which writes from its start, and `$sleep`, in nanoseconds.
 const PRELUDE: &str = r#"
@@ -32,55 +34,36 @@ const PRELUDE: &str = r#"
 
 const HELLO: &str = r#"(data (i32.const 0) "hello\n") (func (export "_start") (call $print (i32.const 1) (i32.const 6)))"#;
 
-/// A working directory that holds a module in the file `in.wat`.
-struct Folder(TempDir);
+impl Folder {
+    /// A folder that holds a module in the file `in.wat`.
+    fn new(items: &str) -> Self {
+        Self::with("in.wat", module(items))
+    }
+
+    fn bench(&self, arguments: &str) -> Benchmark {
+        self.bench_words(&shell_words::split(arguments).unwrap())
+    }
+
+    fn bench_words(&self, words: &[impl AsRef<std::ffi::OsStr>]) -> Benchmark {
+        let start = ["bench", "--processes=5", "--compiles=3", "--json=report.json"];
+        let finished = Finished::run(self.command(SEALIFT).args(start).args(words));
+        let json = self.has("report.json").then(|| self.text("report.json").parse().unwrap());
+        Benchmark { finished, json: json.unwrap_or_default() }
+    }
+}
+
+fn module(items: &str) -> String {
+    format!("(module {PRELUDE} {items})")
+}
 
 #[derive(Debug)]
-struct Finished {
-    code: i32,
-    stdout: String,
-    stderr: String,
+struct Benchmark {
+    finished: Finished,
     /// What `--json` wrote, or null.
     json: Value,
 }
 
-impl Folder {
-    fn new(items: &str) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        folder.add_module("in.wat", items);
-        folder
-    }
-
-    fn add_module(&self, name: &str, items: &str) {
-        self.write(name, &format!("(module {PRELUDE} {items})"));
-    }
-
-    fn write(&self, name: &str, contents: &str) {
-        fs::write(self.0.path().join(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Option<String> {
-        fs::read_to_string(self.0.path().join(name)).ok()
-    }
-
-    fn bench(&self, arguments: &str) -> Finished {
-        self.bench_words(&shell_words::split(arguments).unwrap())
-    }
-
-    fn bench_words(&self, words: &[impl AsRef<std::ffi::OsStr>]) -> Finished {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sealift"));
-        command.args(["bench", "--processes=5", "--compiles=3", "--json=report.json"]);
-        let output = command.args(words).current_dir(&self.0).output().unwrap();
-        Finished {
-            code: output.status.code().unwrap(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-            json: self.read("report.json").map_or(Value::Null, |text| text.parse().unwrap()),
-        }
-    }
-}
-
-impl Finished {
+impl Benchmark {
     #[track_caller]
     fn succeeded(self) -> Self {
         assert_eq!(self.code, 0, "{}", self.stderr);
@@ -91,19 +74,12 @@ impl Finished {
     fn samples(&self, variant: usize, metric: &str) -> Vec<Vec<f64>> {
         serde_json::from_value(self.json["variants"][variant]["samples"][metric].clone()).unwrap()
     }
+}
 
-    #[track_caller]
-    fn assert_says(&self, part: &str) {
-        assert!(self.stdout.contains(part), "{}", self.stdout);
-    }
+impl Deref for Benchmark {
+    type Target = Finished;
 
-    #[track_caller]
-    fn assert_error(&self, part: &str) {
-        assert_eq!((self.code, &*self.stdout), (1, ""), "{}", self.stderr);
-        assert!(
-            self.stderr.starts_with("error: ") && self.stderr.contains(part),
-            "{}",
-            self.stderr
-        );
+    fn deref(&self) -> &Finished {
+        &self.finished
     }
 }

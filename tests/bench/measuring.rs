@@ -45,7 +45,7 @@ fn an_export_is_called_as_often_as_the_plan_says_on_one_initialized_instance() {
     );
     let arguments = "--invoke next --warmup 7 --samples 2 --batch 50 --vs-command 'echo 99999997'";
     let run = folder.bench(&format!("{arguments} in.wat 3")).succeeded();
-    run.assert_says("Each process did 7 runs to warm up, and took 2 samples of 50 runs.");
+    run.assert_prints("Each process did 7 runs to warm up, and took 2 samples of 50 runs.");
     assert_eq!(run.json["comparisons"][0]["same_output"], true);
 }
 
@@ -66,7 +66,7 @@ fn only_the_marked_part_is_timed() {
              (call $start) (call $sleep (i64.const 1_000_000)) (call $end))"#,
     );
     let run = folder.bench("in.wat").succeeded();
-    run.assert_says("from bench.start to bench.end");
+    run.assert_prints("from bench.start to bench.end");
     let shortest = run.samples(0, "run").concat().into_iter().fold(f64::MAX, f64::min);
     assert!((0.001..0.3).contains(&shortest), "{shortest}");
 }
@@ -85,7 +85,7 @@ fn peak_memory_counts_what_the_guest_touches() {
 #[test]
 fn a_report_can_go_to_standard_output() {
     let run = Folder::new(HELLO).bench("--markdown - in.wat").succeeded();
-    run.assert_says("### `in.wat`\n\n| metric | estimate | 99% interval | processes |\n");
+    run.assert_prints("### `in.wat`\n\n| metric | estimate | 99% interval | processes |\n");
     assert!(run.stderr.contains("run time"));
 }
 

@@ -1,44 +1,23 @@
 //! `sealift explain`, as a user meets it. `tests/page` drives its page in a browser.
 
+#[path = "../common/mod.rs"]
+mod common;
+
 mod corpus;
 mod verdicts;
 
-use std::fs;
-use std::process::Command;
-
-use tempfile::TempDir;
+use common::{Finished, Folder};
 
 const HINTED: &str = include_str!("../cases/hinted.wat");
 const HOSTILE: &str = include_str!("../cases/hostile_names.wat");
 
-/// A working directory that holds a module in the file `in`.
-struct Folder(TempDir);
-
-#[derive(Debug)]
-struct Finished {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
 impl Folder {
-    fn new(module: impl AsRef<[u8]>) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        fs::write(folder.0.path().join("in"), module).unwrap();
-        folder
+    fn new(module: &str) -> Self {
+        Self::with("in", module)
     }
 
     fn explain(&self, arguments: &str) -> Finished {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sealift"));
-        command.arg("explain").args(arguments.split_whitespace()).current_dir(&self.0);
-        let output = command.output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Finished { code: output.status.code().unwrap(), stdout, stderr }
-    }
-
-    fn read(&self, name: &str) -> Option<String> {
-        fs::read_to_string(self.0.path().join(name)).ok()
+        self.sealift(&format!("explain {arguments}"))
     }
 }
 
@@ -68,7 +47,7 @@ fn the_summary_covers_functions_calls_and_passes_without_running_anything() {
 fn a_module_without_code_has_a_page() {
     let folder = Folder::new("(module)");
     assert_eq!(folder.explain("in -o out --dot graph").code, 0);
-    assert!(folder.read("out").unwrap().contains("0 of 0"));
+    assert!(folder.text("out").contains("0 of 0"));
 }
 
 #[test]
@@ -124,7 +103,7 @@ fn a_guest_that_traps_is_still_explained() {
     let folder = Folder::new(r#"(func (export "_start") unreachable)"#);
     let trapped = folder.explain("in -o out -- --verbose");
     assert!(trapped.code == 134 && trapped.stderr.contains("unreachable"), "{trapped:?}");
-    assert!(folder.read("out").unwrap().contains("to run"));
+    assert!(folder.text("out").contains("to run"));
 }
 
 #[test]
@@ -161,7 +140,7 @@ fn mistakes_are_named_and_write_nothing() {
     ] {
         let refused = folder.explain(arguments);
         assert!(refused.code == 1 && refused.stderr.contains(cause), "{refused:?}");
-        assert_eq!((folder.read("out"), folder.read("graph")), (None, None), "{arguments}");
+        assert!(!folder.has("out") && !folder.has("graph"), "{arguments}");
     }
 }
 
@@ -170,7 +149,7 @@ fn dot_has_the_graph_after_the_chosen_pass() {
     let folder = Folder::new(HINTED);
     let graph = |step| {
         folder.explain(&format!("in --function sum --dot out --dot-after {step}"));
-        folder.read("out").unwrap()
+        folder.text("out")
     };
     let (lifted, inlined) = (graph("lift"), graph("INLINE"));
     assert!(lifted.contains(r#"label="sum after lift""#) && lifted.contains("CallIndirect"));
@@ -186,7 +165,7 @@ fn names_stay_text_in_every_output() {
     let folder = Folder::new(HOSTILE);
     let summaries =
         ["in", "in --function 1 -o page --dot graph"].map(|it| folder.explain(it).stdout);
-    let (page, graph) = (folder.read("page").unwrap(), folder.read("graph").unwrap());
+    let (page, graph) = (folder.text("page"), folder.text("graph"));
     for output in summaries.iter().chain([&page, &graph]) {
         assert!(output.contains("函数"), "{output}");
         assert!(!output.contains(['\u{1b}', '\u{7}', '\r', '\u{202e}', '\u{9b}']), "{output}");

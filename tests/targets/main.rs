@@ -1,9 +1,16 @@
 //! Choosing a target and a CPU, as far as that needs no emulator.
 
-mod workshop;
+#[path = "../common/mod.rs"]
+mod common;
 
+mod other;
+mod symbols;
+
+use common::Folder;
+use other::OTHER;
 use sealift::{Cpu, Options, RuntimeError, Target};
-use workshop::{HELLO, OTHER, Workshop, assert_fails, assert_prints};
+
+const HELLO: &str = include_str!("../../examples/hello.wat");
 
 #[test]
 fn code_for_another_target_cannot_be_loaded() {
@@ -25,11 +32,11 @@ fn a_level_has_the_features_of_those_below_it() {
 
 #[test]
 fn a_wrong_name_gets_a_list_of_the_right_ones() {
-    let workshop = Workshop::new(HELLO);
-    let compile = |options: &str| workshop.sealift(&format!("compile in.wat -o out {options}"));
+    let folder = Folder::with("in.wat", HELLO);
+    let compile = |options: &str| folder.sealift(&format!("compile in.wat -o out {options}"));
     let triples = "x86_64-unknown-linux-gnu, aarch64-unknown-linux-gnu";
-    assert_fails(&compile("--target riscv64"), 2, triples);
-    assert_fails(&compile("--cpu pentium"), 2, "host, baseline, x86-64-v2");
+    compile("--target riscv64").assert_error(2, triples);
+    compile("--cpu pentium").assert_error(2, "host, baseline, x86-64-v2");
     let (foreign, known) = match Target::HOST {
         Target::X86_64 => {
             ("armv8-a", "from auto, host, baseline, x86-64-v2, x86-64-v3, x86-64-v4\n")
@@ -38,17 +45,17 @@ fn a_wrong_name_gets_a_list_of_the_right_ones() {
             ("x86-64-v3", "from auto, host, baseline, armv8-a, armv8.4-a, armv8.6-a\n")
         }
     };
-    assert_fails(&compile(&format!("--cpu {foreign}")), 1, known);
-    assert_prints(&workshop.sealift("run --cpu Baseline in.wat"), "Hello, world!");
+    compile(&format!("--cpu {foreign}")).assert_error(1, known);
+    folder.sealift("run --cpu Baseline in.wat").assert_prints("Hello, world!");
 }
 
 #[test]
 fn a_missing_runtime_is_named_with_the_command_that_makes_it() {
-    let workshop = Workshop::new(HELLO);
+    let folder = Folder::with("in.wat", HELLO);
     let advice = format!("run `sealift target add {OTHER}`");
-    assert_fails(&workshop.sealift(&format!("compile in.wat -o out --target {OTHER}")), 1, &advice);
-    assert!(!workshop.path("out").exists());
-    assert_prints(&workshop.sealift("target list"), &advice);
-    assert_prints(&workshop.sealift(&format!("target add {}", Target::HOST)), "is ready");
-    assert!(!workshop.cache.exists());
+    folder.sealift(&format!("compile in.wat -o out --target {OTHER}")).assert_error(1, &advice);
+    assert!(!folder.has("out"));
+    folder.sealift("target list").assert_prints(&advice);
+    folder.sealift(&format!("target add {}", Target::HOST)).assert_prints("is ready");
+    assert!(!folder.has("cache"));
 }

@@ -7,7 +7,7 @@ use sealift::text::{self, assemble};
 use sealift_ir::Module;
 use sealift_ir::hints::{CallTarget, Frequency, Hints, Priority};
 
-const HINTED: &str = include_str!("cases/hinted.wat");
+use crate::HINTED;
 
 /// One site of each kind in `$f`, at offsets 3, 7, 13 and 16.
 const SITES: &str = "(table 1 funcref) (func $g)

@@ -4,6 +4,8 @@ use std::num::NonZeroU32;
 
 use sealift::{Extern, Instance, Options, RuntimeError, Store, Value};
 
+use crate::HINTED;
+
 struct Program {
     store: Store,
     instance: Instance,
@@ -39,7 +41,7 @@ impl Program {
 
 #[test]
 fn only_a_contradicted_hint_deoptimizes() {
-    let mut program = Program::new(include_str!("cases/hinted.wat"), 0);
+    let mut program = Program::new(HINTED, 0);
     assert_eq!(program.call("sum", &[1000]), 999_000);
     assert_eq!(program.resumed_frames(), 0);
     assert_eq!(program.call("sum", &[3000]), 5_000_000);

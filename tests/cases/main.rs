@@ -1,4 +1,9 @@
-//! Runs every script in `cases/`.
+//! Runs every script in this folder.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod runner;
 
 use std::fs;
 use std::num::NonZeroU32;

@@ -1,11 +1,10 @@
 //! What profilers and debuggers find in an executable, and the progress of a compilation.
 
-use std::fs;
-use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use sealift::{Options, Progress};
-use tempfile::TempDir;
+
+use crate::common::Folder;
 
 const MODULE: &str = r#"(module
   (import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
@@ -15,24 +14,15 @@ const MODULE: &str = r#"(module
   (func $start (export "_start") (call $exit (call 3))))"#;
 
 /// A folder with the executable `out`, which exits with `status`.
-fn compile(status: &str) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("in.wat"), MODULE.replace("STATUS", status)).unwrap();
-    let arguments = "compile in.wat -o out --disable-pass inline";
-    output(&folder, env!("CARGO_BIN_EXE_sealift"), arguments);
+fn compile(status: &str) -> Folder {
+    let folder = Folder::with("in.wat", MODULE.replace("STATUS", status));
+    folder.sealift("compile in.wat -o out --disable-pass inline").output();
     folder
-}
-
-fn output(folder: &TempDir, program: &str, arguments: &str) -> String {
-    let mut command = Command::new(program);
-    let output = command.args(arguments.split_whitespace()).current_dir(folder).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]
 fn every_body_and_thunk_has_a_printable_symbol() {
-    let listing = output(&compile("0"), "nm", "--numeric-sort --just-symbols out");
+    let listing = compile("0").execute("nm", "--numeric-sort --just-symbols out").output();
     assert_eq!(
         Vec::from_iter(listing.lines()),
         ["exit.import", "a<b>::c(d e)", r"\u{1b}[2J\0\n", "function_3", "start", "type_2.entry"]
@@ -42,14 +32,14 @@ fn every_body_and_thunk_has_a_printable_symbol() {
 #[test]
 fn a_stripped_executable_still_runs() {
     let folder = compile("7");
-    output(&folder, "strip", "out");
-    assert_eq!(Command::new(folder.path().join("out")).status().unwrap().code(), Some(7));
+    folder.execute("strip", "out").output();
+    assert_eq!(folder.execute("./out", "").code, 7);
 }
 
 #[test]
 fn different_executables_have_different_build_ids() {
     let [one, same, other] = ["1", "1", "2"].map(|status| {
-        let notes = output(&compile(status), "readelf", "--notes out");
+        let notes = compile(status).execute("readelf", "--notes out").output();
         notes.lines().find(|line| line.contains("Build ID")).unwrap().to_owned()
     });
     assert!(one == same && one != other, "{one} {same} {other}");

@@ -1,10 +1,10 @@
 //! The script runner itself: above all, that what should fail does.
 
-use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use sealift::{Options, wast};
+
+use crate::common::Folder;
 
 /// Runs a script in which exactly the lines that end with `;; REASON` must fail for that reason.
 fn check(script: &str) {
@@ -106,14 +106,9 @@ fn lines_are_right_after_a_byte_order_mark_and_crlf() {
 
 #[test]
 fn the_command_counts_directives_and_unreadable_files() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("good.wast"), "(module) (module)").unwrap();
-    let run = |files: &[&str]| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sealift"));
-        let output = command.current_dir(&folder).arg("wast").args(files).output().unwrap();
-        (output.status.success(), String::from_utf8(output.stdout).unwrap())
-    };
-    assert_eq!(run(&["good.wast"]), (true, "2 passed, 0 failed\n".into()));
-    let (success, output) = run(&["absent.wast", "good.wast"]);
-    assert!(!success && output.contains("absent.wast") && output.ends_with("2 passed, 1 failed\n"));
+    let folder = Folder::with("good.wast", "(module) (module)");
+    assert_eq!(folder.sealift("wast good.wast").output(), "2 passed, 0 failed\n");
+    let run = folder.sealift("wast absent.wast good.wast");
+    assert!(run.code == 1 && run.stdout.contains("absent.wast"), "{run:?}");
+    assert!(run.stdout.ends_with("2 passed, 1 failed\n"), "{run:?}");
 }

@@ -5,7 +5,7 @@ use sealift_ir::Module;
 use sealift_ir::hints::{CallTarget, Frequency, Hints, Priority};
 use wast::{Wast, WastDirective};
 
-const HINTED: &str = include_str!("cases/hinted.wat");
+use crate::HINTED;
 
 /// Abbreviates `@metadata.code.` as `@@`.
 fn expand(text: &str) -> String {
