@@ -6,8 +6,8 @@ use super::uses::Uses;
 use super::{ConstExpr, ConstOp, Global, Module, SegmentMode, Table};
 use crate::Class;
 
-/// How many slots a constant table may have beyond the items of its segments. Toolchains leave up
-/// to a few thousand empty; the limit keeps a huge declared size from costing any memory.
+/// How many slots a module's constant tables may have, together, beyond the items of their segments.
+/// Toolchains leave up to a few thousand empty; the limit keeps declared sizes from costing memory.
 const MAX_EMPTY_SLOTS: u64 = 1 << 14;
 
 pub(super) fn find_constant_globals(module: &mut Module, uses: &[Uses]) {
@@ -31,6 +31,7 @@ pub(super) fn find_constant_tables(module: &mut Module, uses: &[Uses]) {
             segments[*target as usize].push((offset, segment.items.as_slice()));
         }
     }
+    let mut spare_slots = MAX_EMPTY_SLOTS;
     let contents = |((table, exposed), segments): ((&Table, bool), Vec<_>)| {
         let holds_functions = match module.class(table.ty.element_type.heap_type()) {
             Some(Class::Defined(ty)) => matches!(
@@ -40,7 +41,8 @@ pub(super) fn find_constant_tables(module: &mut Module, uses: &[Uses]) {
             _ => table.ty.element_type.nullable() == RefType::FUNCREF,
         };
         let is_closed = !table.imported && !exposed && !table.ty.table64;
-        (is_closed && holds_functions).then(|| fill_table(module, table, &segments))?
+        (is_closed && holds_functions)
+            .then(|| fill_table(module, table, &segments, &mut spare_slots))?
     };
     let contents: Vec<_> = module.tables.iter().zip(exposed).zip(segments).map(contents).collect();
     module.tables.iter_mut().zip(contents).for_each(|(table, contents)| table.constant = contents);
@@ -62,17 +64,16 @@ fn exposed<'a>(
 }
 
 /// Applies segments, each an offset and its items, as instantiation would. Gives up if that would
-/// trap or depends on an import.
+/// trap, depends on an import, or leaves more slots empty than are spare.
 fn fill_table(
     module: &Module,
     table: &Table,
     segments: &[(&ConstExpr, &[ConstExpr])],
+    spare_slots: &mut u64,
 ) -> Option<Box<[Option<u32>]>> {
     let size = table.ty.initial;
     let item_count: usize = segments.iter().map(|(_, items)| items.len()).sum();
-    if size > item_count as u64 + MAX_EMPTY_SLOTS {
-        return None;
-    }
+    *spare_slots = spare_slots.checked_sub(size.saturating_sub(item_count as u64))?;
     let filler = table.initializer.as_ref().map_or(Some(None), |it| entry(module, it))?;
     let mut table = vec![filler; size as usize];
     for (offset, items) in segments {

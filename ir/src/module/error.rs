@@ -1,5 +1,6 @@
 //! What can be wrong with a module.
 
+use super::limits;
 use crate::hints::MalformedHints;
 
 /// Why bytes could not be read as a module.
@@ -22,6 +23,14 @@ pub enum ModuleError {
         /// Where it is broken.
         offset: u64,
     },
+    /// The module has more of something than Sealift takes.
+    #[error("the module exceeds the limit of {limit} (at offset {offset:#x})")]
+    PastLimit {
+        /// How much of what is allowed.
+        limit: &'static str,
+        /// Where the module has more.
+        offset: u64,
+    },
     /// The module is valid, but Sealift cannot compile it.
     #[error("unsupported WebAssembly feature: {feature} (at offset {offset:#x})")]
     Unsupported {
@@ -34,6 +43,9 @@ pub enum ModuleError {
 
 impl From<wasmparser::Error> for ModuleError {
     fn from(error: wasmparser::Error) -> Self {
+        if let Some(limit) = limits::named_by(error.message()) {
+            return Self::PastLimit { limit, offset: error.offset() };
+        }
         // The validator quotes the module's own names, which may hold anything.
         let mut message = String::new();
         for character in error.message().chars() {

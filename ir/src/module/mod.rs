@@ -5,6 +5,7 @@ mod const_expr;
 mod constants;
 mod error;
 mod items;
+mod limits;
 mod sections;
 #[cfg(test)]
 mod tests;

@@ -114,6 +114,12 @@ fn later_segments_overwrite_a_constant_table() {
 }
 
 #[test]
+fn constant_tables_share_their_empty_slots() {
+    let module = parse("(table 10000 funcref) (table 10000 funcref) (table 10 funcref)");
+    assert_eq!([0, 1, 2].map(|index| module.constant_table(index).is_some()), [true, false, true]);
+}
+
+#[test]
 fn tables_that_may_change_or_are_huge_are_not_constant() {
     for fields in [
         r#"(import "a" "b" (table 1 funcref))"#,

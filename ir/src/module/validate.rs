@@ -8,8 +8,8 @@ use wasmparser::{
     ValidPayload, Validator, ValidatorResources, WasmFeatures,
 };
 
-use super::ModuleError;
 use super::uses::Uses;
+use super::{ModuleError, limits};
 
 /// The features that Sealift compiles.
 pub(super) const SUPPORTED: WasmFeatures = WasmFeatures::WASM2
@@ -48,10 +48,12 @@ pub(super) fn validate(bytes: &[u8]) -> Result<Findings, ModuleError> {
         return Err(ModuleError::NotWebAssembly);
     }
     if u32::try_from(bytes.len()).is_err() {
-        let feature = "modules of 4 GiB or more";
-        return Err(ModuleError::Unsupported { feature, offset: u32::MAX.into() });
+        return Err(ModuleError::PastLimit { limit: limits::MODULE_SIZE, offset: u32::MAX.into() });
     }
-    validate_with(SUPPORTED, bytes).map_err(|error| diagnose(bytes, error))
+    validate_with(SUPPORTED, bytes).map_err(|error| match error {
+        ModuleError::Invalid { .. } => diagnose(bytes, error),
+        _ => error,
+    })
 }
 
 /// Tells a module that is invalid with every feature from one that only needs a missing feature.
