@@ -1,18 +1,18 @@
 //! From a module's bytes to code that can be run here or written out.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use sealift_ir::Warning;
 use sealift_passes::pipeline::CHECK_PROFILE;
 use sealift_runtime::artifact::Artifact;
+use sealift_runtime::command::Bounds;
 use sealift_runtime::{Module, command, wasi};
 use sealift_targets::{CodeSymbol, Compiled, Options, executable};
 
 use crate::runtimes::{self, Part};
-use crate::{Error, precompiled, text};
+use crate::{Error, input, precompiled, text, threads};
 
 /// A compiled module.
 #[derive(Debug)]
@@ -47,7 +47,7 @@ pub fn parse_module(source: impl Into<Vec<u8>>) -> Result<sealift_ir::Module, Er
 /// Reads and validates a `.wasm` or `.wat` file, without compiling it.
 pub fn read_module(path: impl AsRef<Path>) -> Result<sealift_ir::Module, Error> {
     let path = path.as_ref();
-    parse(Some(path), fs::read(path).map_err(|error| Error::Read { path: path.into(), error })?)
+    parse(Some(path), input::read(path).map_err(Error::reading(path))?)
 }
 
 fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Error> {
@@ -62,6 +62,7 @@ fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Err
     let is_text =
         source.first().is_some_and(|&byte| byte != 0) && !extension.eq_ignore_ascii_case("wasm");
     let binary = if is_text { text::assemble(path, &source)? } else { source };
+    threads::start(rayon::ThreadPoolBuilder::new())?;
     sealift_ir::Module::parse(binary)
         .map_err(|error| Error::Module { path: path.map(Into::into), error })
 }
@@ -115,8 +116,17 @@ impl Compilation {
     /// folders and variables of `config`, and the arguments with which it is started. One for
     /// another target needs that target's [runtime](runtimes::add).
     pub fn executable(&self, config: &wasi::Config) -> Result<Vec<u8>, Error> {
+        self.bounded_executable(config, Bounds::default())
+    }
+
+    /// Like [`Self::executable`], with limits on each run.
+    pub fn bounded_executable(
+        &self,
+        config: &wasi::Config,
+        bounds: Bounds,
+    ) -> Result<Vec<u8>, Error> {
         command::check(&self.artifact.info).map_err(Error::NotACommand)?;
         let launcher = runtimes::get(self.artifact.info.target, Part::Launcher)?;
-        Ok(executable::write(&launcher, &self.artifact, &self.symbols, config)?)
+        Ok(executable::write(&launcher, &self.artifact, &self.symbols, config, bounds)?)
     }
 }

@@ -1,7 +1,7 @@
 //! What can go wrong between a module's bytes and its machine code.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use sealift_ir::ModuleError;
 use sealift_ir::profile::TooManyCounters;
@@ -45,6 +45,12 @@ pub enum Error {
     /// The module is valid, but no code could be made for it.
     #[error(transparent)]
     Compile(#[from] CompileError),
+    /// The operating system refused a thread, for this reason.
+    #[error(
+        "cannot start the compiler's threads: {0}; the process may have reached `ulimit -u` or a \
+         limit on memory, and RAYON_NUM_THREADS asks for fewer"
+    )]
+    Threads(String),
     /// The code could not be loaded into this process, or into a store.
     #[error(transparent)]
     Load(sealift_runtime::Error),
@@ -60,6 +66,13 @@ pub enum Error {
     /// The executable could not be put together.
     #[error(transparent)]
     Executable(#[from] ExecutableError),
+}
+
+impl Error {
+    /// Turns the reason why a file could not be read into an error that names the file.
+    pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self::Read { path: path.into(), error }
+    }
 }
 
 fn prefix(path: &Option<PathBuf>) -> String {

@@ -58,11 +58,13 @@ pub mod explain;
 struct EmbeddingGuide;
 
 pub mod hints;
+pub mod input;
 pub mod precompiled;
 pub mod profile;
 pub mod report;
 pub mod runtimes;
 pub mod text;
+pub mod threads;
 pub mod wast;
 
 mod compile;

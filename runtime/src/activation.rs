@@ -136,6 +136,9 @@ unsafe fn call_with_care(
     entry: &WasmEntry,
     slots: *mut Slot,
 ) -> Result<(), Error> {
+    if store.cancellable.is_some() {
+        cancel::start_watchdog().map_err(Error::allocating("a thread to keep timeouts"))?;
+    }
     // SAFETY: a store keeps its switch, and the outer call outlasts this one.
     let (_presence, outer) = unsafe {
         (

@@ -21,7 +21,7 @@ const TRAP_STATUS: u8 = 134;
 const TIMEOUT_STATUS: u8 = 124;
 
 /// What a program may use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Bounds {
     /// The limits of its store.
     pub limits: StoreLimits,

@@ -52,5 +52,5 @@ pub use store::{
     IntoHostFunction, Memory, Object, Reference, SlotFunction, Store, StoreCore, Table, Tag,
     TypedFunction, Value, WasmValue, WasmValues,
 };
-pub use sys::{Samples, sample};
+pub use sys::{ExitWhenExhausted, Samples, ignore_file_size_signal, sample};
 pub use table::MAX_TABLE_ELEMENTS;

@@ -10,7 +10,7 @@ use crate::sys::Stack;
 /// maximum does, and starting past one is an [error](Error::LimitExceeded).
 ///
 /// The heap of GC objects has [its own limit](crate::HeapOptions::limit).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct StoreLimits {
     /// The size of all linear memories together. The default is no limit.
     pub memory_bytes: u64,

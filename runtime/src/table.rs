@@ -9,7 +9,7 @@ use crate::abi::Extent;
 use crate::artifact::{Limits, TableType};
 use crate::heap::Collector;
 use crate::limits::{Budget, Charge};
-use crate::{Error, Resource};
+use crate::{Error, Resource, sys};
 
 /// The most elements that a table can hold, as on the web. Growing past it fails like growing past
 /// the table's own maximum.
@@ -44,7 +44,8 @@ impl ReferenceTable {
             return Err(Error::TableTooLarge(minimum));
         }
         let charge = budget.charge(Resource::TableElements, minimum)?;
-        let mut elements = vec![0; minimum as usize];
+        let mut elements =
+            sys::zeroed_words(minimum as usize).map_err(Error::allocating("a table"))?;
         let extent = UnsafeCell::new(extent_of(&mut elements));
         Ok(Self { extent, elements: RefCell::new(elements), declared: ty, charge })
     }
@@ -78,7 +79,7 @@ impl ReferenceTable {
         let limit = self.declared.limits.maximum.unwrap_or(u64::MAX).min(MAX_TABLE_ELEMENTS);
         let new = span(old, count, limit as usize)?.end;
         self.charge.check(count).ok()?;
-        elements.try_reserve(count as usize).ok()?;
+        sys::fallibly(|| elements.try_reserve(count as usize)).ok()?;
         self.charge.add(count);
         elements.resize(new, value);
         // SAFETY: no reference to the extent is ever held.

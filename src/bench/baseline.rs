@@ -1,7 +1,7 @@
 //! Reading the record of an earlier run.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use sealift::Printable;
 use serde::Deserialize;
@@ -49,7 +49,8 @@ enum Problem {
 
 impl Baseline {
     pub fn read(path: &Path, drift: f64) -> Result<Self, BadBaseline> {
-        let record = fs::read_to_string(path).map_err(Problem::from).and_then(|text| parse(&text));
+        let bytes = sealift::input::read(path).map_err(Problem::from);
+        let record = bytes.and_then(|bytes| parse(&String::from_utf8_lossy(&bytes)));
         let mut record = record.map_err(|problem| BadBaseline { path: path.into(), problem })?;
         record.variants[0].name = format!("baseline {}", path.display());
         Ok(Self { record, drift })

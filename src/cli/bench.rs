@@ -68,7 +68,7 @@ impl Bench {
             return worker::work(self, serde_json::from_str(&job)?);
         }
         for option in self.misplaced_options() {
-            eprintln!("warning: --{option} follows MODULE, so it goes to the guest");
+            super::streams::warn([format!("--{option} follows MODULE, so it goes to the guest")]);
         }
         let module = self.module_path();
         let inputs = [module].into_iter().chain(self.input.as_deref());
@@ -119,7 +119,12 @@ impl Bench {
 fn copy(path: &Path) -> Result<Scratch> {
     let mut copy = Scratch::new()?;
     File::open(path)
-        .and_then(|mut file| io::copy(&mut file, &mut copy.0))
-        .map_err(|error| sealift::Error::Read { path: path.into(), error })?;
+        .and_then(|file| {
+            // Anything but a regular file may never end.
+            let most = file.metadata()?.len().max(sealift::input::MAX_BYTES);
+            let copied = io::copy(&mut io::Read::take(file, most + 1), &mut copy.0)?;
+            if copied > most { Err(sealift::input::too_large()) } else { Ok(()) }
+        })
+        .map_err(sealift::Error::reading(path))?;
     Ok(copy)
 }

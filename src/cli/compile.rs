@@ -8,16 +8,15 @@ use sealift::{Compilation, HeapOptions, LinkableObject, Options, Placement, Targ
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
-use super::output::Output;
+use super::limits::Limits;
+use super::output::{Output, write_together};
 use super::{Result, progress};
-
-const EXECUTABLE_MODE: u32 = 0o777;
-const DATA_MODE: u32 = 0o666;
 
 /// Compile a module to an executable, an object file or a precompiled module
 ///
 /// An executable passes all its arguments to the guest. The guest sees only the folders and
-/// variables that are granted here; a relative folder is looked up when the executable starts.
+/// variables that are granted here; a relative folder is looked up when the executable starts. The
+/// limits hold for each run.
 #[derive(clap::Args)]
 pub struct Compile {
     /// A .wasm or .wat file
@@ -33,6 +32,8 @@ pub struct Compile {
     target: Target,
     #[command(flatten)]
     grants: Grants,
+    #[command(flatten)]
+    limits: Limits,
     #[command(flatten)]
     compiler: CompilerOptions,
 }
@@ -50,20 +51,23 @@ enum Emit {
 impl Compile {
     pub fn execute(self) -> Result<ExitCode> {
         let output = Output::new(&self.output, &self.module)?;
-        let config = self.grants.clone().config();
-        if self.emit != Emit::Exe && config != Default::default() {
-            return Err("only an executable keeps folders and variables; grant them when the \
+        let (config, bounds) = (self.grants.clone().config(), self.limits.bounds());
+        if self.emit != Emit::Exe && (config != Default::default() || bounds != Default::default())
+        {
+            return Err(
+                "only an executable keeps folders, variables and limits; give them when the \
                         module is run"
-                .into());
+                    .into(),
+            );
         }
         match self.emit {
             Emit::Exe => {
                 // Compiling may take long, so find out first.
                 sealift::runtimes::check(self.target)?;
-                output.write(&self.compile()?.executable(&config)?, EXECUTABLE_MODE)?;
+                output.write_executable(&self.compile()?.bounded_executable(&config, bounds)?)?;
             }
             Emit::Obj => self.write_object(&output)?,
-            Emit::Module => output.write(&self.compile()?.precompiled(), DATA_MODE)?,
+            Emit::Module => output.write(&self.compile()?.precompiled())?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -87,8 +91,7 @@ impl Compile {
         }
         let name = self.output.file_stem().unwrap_or_default().to_string_lossy();
         let object = self.compile()?.object(&name);
-        header.write(object.header.as_bytes(), DATA_MODE)?;
-        output.write(&object.elf, DATA_MODE)
+        write_together(&[(&header, object.header.as_bytes()), (output, &object.elf)])
     }
 
     fn compile(&self) -> Result<Compilation> {

@@ -6,6 +6,7 @@ use std::num::NonZeroU32;
 use sealift::{Compilation, Cpu, HeapOptions, Options, PassOptions, Placement, Warning};
 
 use super::Result;
+use super::streams::warn;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiler options")]
@@ -78,13 +79,10 @@ impl CompilerOptions {
 
     /// Prints what the compiler had to say.
     pub fn report(&self, warnings: &[Warning], dumps: &str) -> Result<()> {
-        let mut stderr = io::stderr().lock();
-        for warning in warnings {
-            writeln!(stderr, "warning: {warning}")?;
-        }
+        warn(warnings);
         if let Some(name) = self.dump_function.as_ref().filter(|_| dumps.is_empty()) {
-            writeln!(stderr, "warning: nothing was dumped for a function called {name:?}")?;
+            warn([format!("nothing was dumped for a function called {name:?}")]);
         }
-        Ok(stderr.write_all(dumps.as_bytes())?)
+        Ok(io::stderr().write_all(dumps.as_bytes())?)
     }
 }

@@ -8,7 +8,7 @@ use clap::{Arg, CommandFactory, ValueHint};
 use clap_complete::Shell;
 use sealift::PassOptions;
 
-use super::output::print;
+use super::streams::print;
 use super::{Command, Result};
 
 /// Print a script that makes a shell complete Sealift's commands and options

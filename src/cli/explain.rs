@@ -8,10 +8,9 @@ use sealift::explain::{self, Explanation};
 use sealift::{Options, Target};
 
 use super::Result;
-use super::output::{Output, print};
+use super::output::{Output, write_together};
 use super::run::Run;
-
-const REPORT_MODE: u32 = 0o666;
+use super::streams::print;
 
 /// Show what the compiler did with a module and its hints, and where a run's time goes
 ///
@@ -91,7 +90,7 @@ impl Explain {
         if let Some(dot) = dot {
             files.push((dot, explanation.dot(&self.dot_after)?));
         }
-        files.iter().try_for_each(|(file, text)| file.write(text.as_bytes(), REPORT_MODE))?;
+        write_together(&Vec::from_iter(files.iter().map(|(file, text)| (file, text.as_bytes()))))?;
         print(io::stdout(), summary.as_bytes())?;
         Ok(exit_code)
     }

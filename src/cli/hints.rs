@@ -1,20 +1,17 @@
 //! `sealift hints`
 
-use std::fmt::Display;
-use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use sealift::Printable;
 use sealift::hints::{self, Selection, Unmentioned};
 use sealift::profile::Merger;
+use sealift::{Error, Printable, input};
 use sealift_ir::Module;
 
-use super::output::{Output, print};
+use super::output::Output;
+use super::streams::{print, warn};
 use super::{Result, examples};
-
-pub const MODULE_MODE: u32 = 0o666;
 
 /// Show, apply, merge or strip a module's optimization hints
 #[derive(clap::Subcommand)]
@@ -57,18 +54,18 @@ pub struct Show {
 impl Show {
     fn execute(self) -> Result<()> {
         let module = sealift::read_module(&self.module)?;
-        warn(&module.warnings)?;
+        warn(&module.warnings);
         let selection = match self.function.as_slice() {
             [] if self.all => Selection::All,
             [] => Selection::Hinted,
             functions => Selection::Functions(functions),
         };
         let listing = hints::show(&module, selection)?;
-        warn(&listing.omissions)?;
+        warn(&listing.omissions);
         if matches!(selection, Selection::Hinted) && module.hints.is_empty() {
-            warn(&["the module has no hints; --function NAME or --all lists where they can go"])?;
+            warn(["the module has no hints; --function NAME or --all lists where they can go"]);
         }
-        Ok(print(io::stdout(), listing.text.as_bytes())?)
+        print(io::stdout(), listing.text.as_bytes())
     }
 }
 
@@ -98,10 +95,11 @@ impl Apply {
         let module = sealift::read_module(&self.module)?;
         let unmentioned = if self.merge { Unmentioned::Keep } else { Unmentioned::Remove };
         if self.merge {
-            warn(&module.warnings)?;
+            warn(&module.warnings);
         }
-        let applied = hints::apply(&module, Some(&self.file), &read(&self.file)?, unmentioned)?;
-        warn(&applied.stale)?;
+        let text = input::read(&self.file).map_err(Error::reading(&self.file))?;
+        let applied = hints::apply(&module, Some(&self.file), &text, unmentioned)?;
+        warn(&applied.stale);
         if !applied.stale.is_empty() && !self.skip_stale {
             let count = applied.stale.len();
             return Err(format!(
@@ -110,7 +108,7 @@ impl Apply {
             )
             .into());
         }
-        output.write(&applied.binary, MODULE_MODE)
+        output.write(&applied.binary)
     }
 }
 
@@ -130,8 +128,8 @@ impl Merge {
         let read_copy = |path: &Path| -> Result<_> {
             let module = sealift::read_module(path)?;
             let output = Output::for_update(&self.output, path, module.bytes())?;
-            warn(&module.warnings)?;
-            warn_unless_profiled(path, &module)?;
+            warn(&module.warnings);
+            warn_unless_profiled(path, &module);
             Ok((module, output))
         };
         let (first, others) = self.modules.split_first().expect("clap requires a MODULE");
@@ -142,7 +140,7 @@ impl Merge {
                 format!("cannot merge {} with {}: {reason}", name(other), name(first))
             })?;
         }
-        output.write(&merger.finish(), MODULE_MODE)
+        output.write(&merger.finish())
     }
 }
 
@@ -159,26 +157,16 @@ pub struct Strip {
 impl Strip {
     fn execute(self) -> Result<()> {
         let output = Output::new(&self.output, &self.module)?;
-        output.write(&hints::strip(&sealift::read_module(&self.module)?), MODULE_MODE)
+        output.write(&hints::strip(&sealift::read_module(&self.module)?))
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    Ok(fs::read(path).map_err(|error| sealift::Error::Read { path: path.into(), error })?)
 }
 
 fn name(path: &Path) -> String {
     Printable(&path.to_string_lossy()).to_string()
 }
 
-pub fn warn_unless_profiled(path: &Path, module: &Module) -> io::Result<()> {
-    match module.hints.functions().any(|(_, hints)| hints.counts(0).is_some()) {
-        true => Ok(()),
-        false => warn(&[format!("{} has no profile to merge", name(path))]),
+pub fn warn_unless_profiled(path: &Path, module: &Module) {
+    if !module.hints.functions().any(|(_, hints)| hints.counts(0).is_some()) {
+        warn([format!("{} has no profile to merge", name(path))]);
     }
-}
-
-pub fn warn(warnings: &[impl Display]) -> io::Result<()> {
-    let mut stderr = io::stderr().lock();
-    warnings.iter().try_for_each(|warning| writeln!(stderr, "warning: {warning}"))
 }

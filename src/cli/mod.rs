@@ -14,17 +14,20 @@ mod precompiled;
 mod profile;
 mod progress;
 mod run;
+mod streams;
 mod target;
 mod values;
 mod wast;
 
 use std::process::ExitCode;
 
+use clap::Parser;
+
 /// The libraries' errors are typed; here they are only printed.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// An optimizing WebAssembly compiler
-#[derive(clap::Parser)]
+#[derive(Parser)]
 #[command(name = "sealift", version, max_term_width = 100, after_help = examples::SEALIFT)]
 pub enum Command {
     #[command(after_help = examples::RUN)]
@@ -47,18 +50,24 @@ pub enum Command {
     Completions(completions::Completions),
 }
 
-impl Command {
-    pub fn execute(self) -> Result<ExitCode> {
-        match self {
-            Self::Run(command) => command.execute(),
-            Self::Compile(command) => command.execute(),
-            Self::Profile(command) => command.execute(),
-            Self::Bench(command) => command.execute(),
-            Self::Completions(command) => command.execute(),
-            Self::Explain(command) => command.execute(),
-            Self::Target(command) => command.execute(),
-            Self::Wast(command) => command.execute(),
-            Self::Hints(command) => command.execute(),
-        }
+/// Does what the process's arguments say.
+pub fn execute() -> Result<ExitCode> {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => return streams::check_printed(help.print()).map(|()| ExitCode::SUCCESS),
+    };
+    // As one of the workers, this thread can reuse the memory that they free.
+    sealift::threads::start(rayon::ThreadPoolBuilder::new().use_current_thread())?;
+    match command {
+        Command::Run(command) => command.execute(),
+        Command::Compile(command) => command.execute(),
+        Command::Profile(command) => command.execute(),
+        Command::Bench(command) => command.execute(),
+        Command::Explain(command) => command.execute(),
+        Command::Wast(command) => command.execute(),
+        Command::Hints(command) => command.execute(),
+        Command::Target(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
     }
 }

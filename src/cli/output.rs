@@ -1,13 +1,17 @@
-//! Writing a subcommand's output file.
+//! Writing a subcommand's output files.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use sealift::Printable;
+use tempfile::NamedTempFile;
 
 use super::Result;
+
+const DATA_MODE: u32 = 0o666;
+const EXECUTABLE_MODE: u32 = 0o777;
 
 /// A file that is written whole or not at all.
 pub struct Output<'a>(&'a Path);
@@ -35,8 +39,7 @@ impl<'a> Output<'a> {
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(output.error("it is not a regular file"));
         }
-        tempfile::NamedTempFile::new_in(output.target().1)
-            .map_err(|error| output.io_error(&error))?;
+        output.stage(&[], DATA_MODE)?;
         Ok(output)
     }
 
@@ -45,38 +48,45 @@ impl<'a> Output<'a> {
         identity(self.0).is_some_and(|own| identity(other) == Some(own))
     }
 
-    /// The file that is replaced, which a symbolic link only leads to, and its folder.
-    fn target(&self) -> (PathBuf, PathBuf) {
-        let file = fs::canonicalize(self.0).unwrap_or_else(|_| self.0.into());
-        let folder = file.parent().unwrap_or(&file).into();
-        (file, folder)
+    /// The file that is replaced, which a symbolic link only leads to.
+    fn target(&self) -> PathBuf {
+        fs::canonicalize(self.0).unwrap_or_else(|_| self.0.into())
     }
 
-    /// Replaces the file by one with these contents. A new file gets `mode`, less the umask. An old
-    /// one keeps its permissions, and those who may read it may execute it if `mode` says so.
-    pub fn write(&self, contents: &[u8], mode: u32) -> Result<()> {
-        self.replace(contents, mode).map_err(|error| self.io_error(&error))
+    /// Replaces the file by one with these contents.
+    pub fn write(&self, contents: &[u8]) -> Result<()> {
+        write_together(&[(self, contents)])
     }
 
-    fn replace(&self, contents: &[u8], mode: u32) -> io::Result<()> {
-        let (target, folder) = self.target();
-        let permissions = Permissions::from_mode(mode);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        if let Ok(old) = fs::metadata(&target).map(|existing| existing.mode() & 0o777) {
-            file.as_file()
-                .set_permissions(Permissions::from_mode(old | old >> 2 & mode & 0o111))?;
-        }
-        file.write_all(contents)?;
-        file.persist(target)?;
-        Ok(())
+    /// The same for a file that those who may read it may also execute.
+    pub fn write_executable(&self, contents: &[u8]) -> Result<()> {
+        self.commit(self.stage(contents, EXECUTABLE_MODE)?)
     }
 
-    /// The error's own text would name the temporary file.
-    fn io_error(&self, error: &io::Error) -> Box<dyn std::error::Error> {
-        match error.kind() {
+    /// Writes a temporary file beside the target. For a new target it gets `mode`, less the umask;
+    /// for an old one its permissions, with the right to execute if `mode` has that.
+    fn stage(&self, contents: &[u8], mode: u32) -> Result<NamedTempFile> {
+        let target = self.target();
+        // tempfile's own errors would name the temporary file, and hide the system's reason.
+        let create =
+            |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
+        let stage = || {
+            let staged =
+                tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), create)?;
+            let mut file = staged.as_file();
+            if let Ok(old) = fs::metadata(&target).map(|existing| existing.mode() & 0o777) {
+                file.set_permissions(Permissions::from_mode(old | old >> 2 & mode & 0o111))?;
+            }
+            file.write_all(contents).map(|()| staged)
+        };
+        stage().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => self.error("its folder does not exist"),
-            kind => self.error(kind),
-        }
+            _ => self.error(error),
+        })
+    }
+
+    fn commit(&self, staged: NamedTempFile) -> Result<()> {
+        staged.persist(self.target()).map(drop).map_err(|failure| self.error(failure.error))
     }
 
     pub fn error(&self, reason: impl std::fmt::Display) -> Box<dyn std::error::Error> {
@@ -84,10 +94,9 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Writes to a stream whose reader, such as `head`, may stop early.
-pub fn print(mut stream: impl Write, contents: &[u8]) -> io::Result<()> {
-    match stream.write_all(contents) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
-    }
+/// Replaces files that belong together, but none of them unless there is room for all.
+pub fn write_together(files: &[(&Output, &[u8])]) -> Result<()> {
+    let staged = files.iter().map(|(output, contents)| output.stage(contents, DATA_MODE));
+    let staged: Vec<_> = staged.collect::<Result<_>>()?;
+    files.iter().zip(staged).try_for_each(|((output, _), staged)| output.commit(staged))
 }

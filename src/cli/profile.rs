@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use sealift::profile::{self, Profiler};
 
 use super::Result;
-use super::hints::{MODULE_MODE, warn, warn_unless_profiled};
+use super::hints::warn_unless_profiled;
 use super::output::Output;
 use super::run::Run;
+use super::streams::warn;
 
 /// Run a module and write it with hints that describe the run
 ///
@@ -34,10 +35,10 @@ impl Profile {
         let path = self.run.module_path();
         let module = sealift::read_module(path)?;
         let output = Output::for_update(&self.output, path, module.bytes())?;
-        warn(&module.warnings)?;
+        warn(&module.warnings);
         let mut counts = profile::Profile::default();
         if self.merge {
-            warn_unless_profiled(path, &module)?;
+            warn_unless_profiled(path, &module);
             counts.add_recorded(&module);
         }
 
@@ -46,7 +47,7 @@ impl Profile {
         let mut written = Ok(());
         let ending = self.run.run(&code, |store, instance| {
             profiler.collect(store, instance, &mut counts).expect("it ran the profiler's code");
-            written = output.write(&profile::write(&module, &counts), MODULE_MODE);
+            written = output.write(&profile::write(&module, &counts));
         });
         let exit_code = ending.unwrap_or_else(|error| sealift::command::report(&*error));
         written.map(|()| exit_code)

@@ -7,11 +7,12 @@ use std::process::ExitCode;
 
 use sealift::command::{self, Outcome};
 use sealift::precompiled::is_precompiled_file;
-use sealift::{Instance, Loaded, Module, Options, StoreCore};
+use sealift::{Error, Instance, Loaded, Module, Options, StoreCore};
 
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
 use super::limits::Limits;
+use super::streams::print_lines;
 use super::{Result, values};
 
 /// Compile a module and run it
@@ -49,20 +50,31 @@ impl Run {
             let module = super::precompiled::load(self.module_path())?;
             return self.run(&module, |_, _| {});
         }
-        let module =
-            self.load(|options| sealift::load(sealift::read_module(self.module_path())?, options))?;
+        let module = self.read_module()?;
+        let module = self.load(|options| sealift::load(module, options))?;
         let fails_guards = self.compiler.fail_guards.is_some();
         self.run(&module, |store, instance| {
             if fails_guards && let Ok(frames) = store.deoptimizations(instance) {
-                eprintln!("{frames} frames resumed in generic code");
+                let _ = writeln!(io::stderr(), "{frames} frames resumed in generic code");
             }
         })
+    }
+
+    fn read_module(&self) -> Result<sealift_ir::Module> {
+        let path = self.module_path();
+        Ok(sealift::read_module(path).map_err(|error| match error {
+            Error::Precompiled { .. } if self.allow_precompiled => {
+                let reason = "a precompiled module is mapped, so it must be a regular file";
+                Error::reading(path)(io::Error::other(reason))
+            }
+            other => other,
+        })?)
     }
 
     /// Has `load` compile a module as the options say, and prints warnings and dumps.
     pub fn load(
         &self,
-        load: impl FnOnce(&Options) -> std::result::Result<Loaded, sealift::Error>,
+        load: impl FnOnce(&Options) -> std::result::Result<Loaded, Error>,
     ) -> Result<Module> {
         let (lazy, perf_map) = (!self.eager, self.perf_map);
         let loaded = load(&Options { lazy, perf_map, ..self.compiler.options()? })?;
@@ -103,8 +115,7 @@ impl Run {
         let outcome =
             command::run_and_inspect(module, &config, bounds, entry, &arguments, inspect)?;
         if let (Some(_), Outcome::Returned(results)) = (&self.invoke, &outcome) {
-            let mut stdout = io::stdout().lock();
-            results.iter().try_for_each(|result| writeln!(stdout, "{}", values::show(result)))?;
+            print_lines(results.iter().map(values::show))?;
         }
         Ok(outcome.exit_code())
     }

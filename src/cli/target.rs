@@ -1,10 +1,10 @@
 //! `sealift target`
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use sealift::{Cpu, runtimes};
 
+use super::streams::print_lines;
 use super::{Result, examples};
 
 /// List the systems to compile for, or add the runtime for one
@@ -28,24 +28,23 @@ pub enum Target {
 
 impl Target {
     pub fn execute(self) -> Result<ExitCode> {
-        let mut stdout = io::stdout().lock();
         match self {
-            Self::List => {
-                for target in sealift::Target::ALL {
-                    let runtime = match runtimes::check(target) {
-                        Ok(()) if target == sealift::Target::HOST => "built in".into(),
-                        Ok(()) => "added".into(),
-                        Err(error) => error.to_string(),
-                    };
-                    let cpus = Cpu::names_for(target).join(", ");
-                    writeln!(stdout, "{target}\n  runtime: {runtime}\n  CPUs: {cpus}")?;
-                }
-            }
+            Self::List => print_lines(sealift::Target::ALL.map(describe))?,
             Self::Add { target } => {
                 runtimes::add(target)?;
-                writeln!(stdout, "the runtime for {target} is ready")?;
+                print_lines([format!("the runtime for {target} is ready")])?;
             }
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn describe(target: sealift::Target) -> String {
+    let runtime = match runtimes::check(target) {
+        Ok(()) if target == sealift::Target::HOST => "built in".into(),
+        Ok(()) => "added".into(),
+        Err(error) => error.to_string(),
+    };
+    let cpus = Cpu::names_for(target).join(", ");
+    format!("{target}\n  runtime: {runtime}\n  CPUs: {cpus}")
 }

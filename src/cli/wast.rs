@@ -8,6 +8,7 @@ use sealift::Options;
 
 use super::Result;
 use super::compiler_options::CompilerOptions;
+use super::streams::print_lines;
 
 /// Run test scripts in the format of the WebAssembly specification's suite
 #[derive(clap::Args)]
@@ -31,16 +32,15 @@ impl Wast {
             heap: self.compiler.heap(),
             ..Options::default()
         };
-        let mut stdout = io::stdout().lock();
         let (mut passed, mut failed) = (0, 0);
         for file in &self.files {
             let report = sealift::wast::run_file(file, &options);
             io::stderr().write_all(report.dumps.as_bytes())?;
-            report.failures.iter().try_for_each(|failure| writeln!(stdout, "{failure}"))?;
+            print_lines(&report.failures)?;
             passed += report.passed;
             failed += report.failures.len();
         }
-        writeln!(stdout, "{passed} passed, {failed} failed")?;
+        print_lines([format!("{passed} passed, {failed} failed")])?;
         Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

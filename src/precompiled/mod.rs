@@ -115,7 +115,7 @@ pub unsafe fn from_file(path: impl AsRef<Path>) -> Result<Loaded, Error> {
         false => Err(io::Error::other("it is not a regular file")),
     };
     let mapped = File::open(path).and_then(map);
-    let mapped = mapped.map_err(|error| Error::Read { path: path.into(), error })?;
+    let mapped = mapped.map_err(Error::reading(path))?;
     // SAFETY: the caller trusts the file.
     unsafe { load(mapped, Some(path)) }
 }

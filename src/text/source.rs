@@ -36,12 +36,20 @@ impl<'a> Source<'a> {
         self.text
     }
 
+    /// The line, counted from 1, that holds the byte at `offset`.
+    pub(crate) fn line(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|&start| start <= offset)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| line_starts(self.text))
+    }
+
     /// Gives a fault its line, column and excerpt.
     pub(crate) fn error(&self, fault: Fault) -> Error {
-        let starts = self.line_starts.get_or_init(|| line_starts(self.text));
         let offset = self.text.floor_char_boundary(fault.offset);
-        let line = starts.partition_point(|&start| start <= offset);
-        let before = &self.text[starts[line - 1]..offset];
+        let line = self.line(offset);
+        let before = &self.text[self.line_starts()[line - 1]..offset];
         let after = self.text[offset..].split(['\r', '\n']).next().unwrap_or_default();
 
         let column = before.chars().count() + 1;

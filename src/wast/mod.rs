@@ -9,16 +9,16 @@ mod runner;
 mod spectest;
 mod values;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs};
 
 use sealift_runtime::Printable;
 use sealift_runtime::abi::Placement;
 use sealift_targets::Options;
 use wast::Wast;
 
-use crate::Error;
-use crate::text::{self, Document, Fault, Source};
+use crate::text::{self, Document, Source};
+use crate::{Error, input};
 pub use reason::Reason;
 use runner::Runner;
 
@@ -68,7 +68,7 @@ impl Report {
 
 /// Runs the script in a file; see [`run`].
 pub fn run_file(path: &Path, options: &Options) -> Report {
-    match fs::read(path) {
+    match input::read(path) {
         Ok(script) => run(path, &script, options),
         Err(error) => Report::not_run(path, None, Error::Read { path: path.into(), error }.into()),
     }
@@ -113,7 +113,7 @@ fn parse_and_run(
         match runner.run(directive) {
             Ok(()) => report.passed += 1,
             Err(reason) => {
-                let line = Some(source.error(Fault::new(offset, "")).line());
+                let line = Some(source.line(offset));
                 report.failures.push(Failure { path: path.into(), line, reason });
             }
         }

@@ -33,7 +33,10 @@ pub enum CompileError {
     #[error("the module's machine code would exceed 2 GiB")]
     CodeTooLarge,
     /// The system refused memory for code that is compiled lazily.
-    #[error("cannot get memory for code: {0}")]
+    #[error(
+        "cannot get memory for code: {0}; lazy compilation reserves 4 GiB of address space, which \
+         `ulimit -v` must allow"
+    )]
     CodeMemory(String),
     /// The names of the code could not be written for perf.
     #[error("cannot write {path}: {reason}")]

@@ -15,6 +15,7 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian as LE, U32, pod};
 use sealift_runtime::abi::Target;
 use sealift_runtime::artifact::Artifact;
+use sealift_runtime::command::Bounds;
 use sealift_runtime::stored::PAGE_ALIGNMENT;
 use sealift_runtime::{standalone, wasi};
 
@@ -47,6 +48,7 @@ pub fn write(
     artifact: &Artifact,
     symbols: &[CodeSymbol],
     config: &wasi::Config,
+    bounds: Bounds,
 ) -> Result<Vec<u8>, ExecutableError> {
     let header = FileHeader64::<LE>::parse(launcher)?;
     if header.e_machine(LE) != elf_machine(artifact.info.target) {
@@ -57,7 +59,7 @@ pub fn write(
         let index = segments.iter().rposition(|segment| segment.p_type(LE) == spare);
         segments.remove(index.ok_or(ExecutableError::NoRoom)?);
     }
-    let payload = standalone::payload(artifact, config)?;
+    let payload = standalone::payload(artifact, config, bounds)?;
 
     let ends = segments.iter().map(|segment| (segment.p_vaddr(LE) + segment.p_memsz(LE)) as usize);
     let after = |end: usize, bytes: &[u8]| {

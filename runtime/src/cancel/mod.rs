@@ -20,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use self::builtins::BuiltinTable;
 pub(crate) use self::presence::{Presence, is_present, reason};
+pub(crate) use self::watchdog::start as start_watchdog;
 use crate::abi::TrapKind;
 
 /// Cancels a store from any thread. [`Store::cancel_handle`](crate::Store::cancel_handle) makes one.
@@ -66,11 +67,9 @@ impl fmt::Debug for CancelHandle {
 pub(crate) struct Cancellable(CancelHandle);
 
 impl Cancellable {
-    /// # Panics
-    ///
-    /// If the process has no watchdog yet, and cannot start a thread.
     pub(crate) fn new() -> Self {
-        watchdog::start();
+        // Each call of the store tries again, and reports a failure.
+        let _ = watchdog::start();
         let (state, thread) = (Switch::LIVE.into(), Switch::NO_THREAD.into());
         let builtins = BuiltinTable::new();
         Self(CancelHandle(Arc::new_cyclic(|it| Switch {

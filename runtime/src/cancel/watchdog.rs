@@ -1,10 +1,10 @@
 //! The one thread that keeps the deadlines of all stores, and repeats their signals.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
-use std::thread;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use super::Switch;
 use crate::sys::{self, Thread};
@@ -16,6 +16,7 @@ const RESEND_INTERVAL: Duration = Duration::from_millis(1);
 static AGENDA: Mutex<Agenda> =
     Mutex::new(Agenda { by_time: BTreeMap::new(), times: BTreeMap::new(), wakes_at: None });
 static HAS_EARLIER_ENTRY: Condvar = Condvar::new();
+static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
 /// When each switch is due: at its deadline or, once thrown, for its next signal.
 struct Agenda {
@@ -31,14 +32,22 @@ fn agenda() -> MutexGuard<'static, Agenda> {
 }
 
 /// Starts the watchdog, unless it is running.
-pub(super) fn start() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once_force(|_| {
+#[inline]
+pub(crate) fn start() -> io::Result<()> {
+    if IS_RUNNING.load(Ordering::Acquire) { Ok(()) } else { spawn() }
+}
+
+#[cold]
+fn spawn() -> io::Result<()> {
+    let _alone = agenda();
+    if !IS_RUNNING.load(Ordering::Acquire) {
         sys::handle_interrupts();
         let thread = thread::Builder::new().name("sealift-watchdog".into());
         // It must not take the signals that the host means for its own threads.
-        sys::with_signals_blocked(|| thread.spawn(watch)).expect("failed to start a thread");
-    });
+        sys::with_signals_blocked(|| thread.spawn(watch))?;
+        IS_RUNNING.store(true, Ordering::Release);
+    }
+    Ok(())
 }
 
 pub(super) fn cancel(switch: &Arc<Switch>) {

@@ -22,9 +22,8 @@ impl<T> Store<T> {
 
     /// A handle by which any thread can end the store's calls, now or at a deadline.
     ///
-    /// # Panics
-    ///
-    /// The first handle in a process starts a thread, and panics if that fails.
+    /// The first handle in a process starts a thread. For as long as the system refuses that, the
+    /// store's calls are errors, since nothing could end them.
     pub fn cancel_handle(&mut self) -> CancelHandle {
         if let Some(cancellable) = &self.cancellable {
             return cancellable.handle();

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::{io, ptr};
 
-use rustix::fs::{MemfdFlags, memfd_create};
+use super::file_size::memory_file;
 
 /// The size of a transparent huge page.
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
@@ -83,8 +83,7 @@ impl Mapping {
 
     /// Makes a file of `length` zeros that lives in memory, and a mapping that writes to it.
     pub(crate) fn with_file(name: &CStr, length: usize) -> io::Result<(File, Self)> {
-        let file = File::from(memfd_create(name, MemfdFlags::CLOEXEC)?);
-        file.set_len(length as u64)?;
+        let file = memory_file(name, length)?;
         let mapping = Self::reserve(length)?;
         // SAFETY: the mapping is new.
         unsafe { mapping.map_file(0..length, &file, libc::MAP_SHARED) }?;

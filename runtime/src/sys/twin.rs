@@ -4,8 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::os::fd::AsRawFd;
 use std::{io, ptr};
 
-use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
-
+use super::file_size::memory_file;
 use super::{Access, Mapping};
 
 /// The same pages at two addresses, so that neither is both writable and executable.
@@ -18,7 +17,8 @@ impl Twins {
     /// Only the pages that are written take memory.
     pub(crate) fn new(length: usize) -> io::Result<Self> {
         // perf looks up only anonymous code in its map, but emulators cannot map that twice.
-        let twins = Self::anonymous(length).or_else(|_| Self::in_file(length))?;
+        let twins =
+            Self::anonymous(length).or_else(|error| Self::in_file(length).or(Err(error)))?;
         twins.executable.protect(0..length, Access::ReadExecute)?;
         Ok(twins)
     }
@@ -33,8 +33,7 @@ impl Twins {
     }
 
     fn in_file(length: usize) -> io::Result<Self> {
-        let file = memfd_create("sealift-code", MemfdFlags::CLOEXEC)?;
-        ftruncate(&file, length as u64)?;
+        let file = memory_file(c"sealift-code", length)?;
         let view = || share(length, 0, file.as_raw_fd());
         Ok(Self { writable: view()?, executable: view()? })
     }

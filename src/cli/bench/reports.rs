@@ -8,9 +8,9 @@ use sealift::Printable;
 use crate::bench::render;
 use crate::bench::report::Report;
 use crate::cli::Result;
-use crate::cli::output::{Output, print};
+use crate::cli::output::Output;
+use crate::cli::streams::print;
 
-const REPORT_MODE: u32 = 0o666;
 const STANDARD_OUTPUT: &str = "-";
 
 type Render = fn(&Report) -> String;
@@ -87,7 +87,7 @@ impl Outputs<'_> {
             self.0.iter().filter(|one| is_good || !one.is_baseline)
         {
             match file {
-                Some(file) => file.write(render(report).as_bytes(), REPORT_MODE)?,
+                Some(file) => file.write(render(report).as_bytes())?,
                 None => print(io::stdout(), render(report).as_bytes())?,
             }
         }

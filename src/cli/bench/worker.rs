@@ -62,7 +62,7 @@ fn compile(
     code: &Path,
     session: &Session,
 ) -> Result<()> {
-    let bytes = fs::read(module)?;
+    let bytes = sealift::input::read(module).map_err(sealift::Error::reading(module))?;
     let mut settings = options.compiler.options()?;
     disabled_pass.into_iter().try_for_each(|name| settings.passes.disable(name))?;
     let start = Instant::now();
