@@ -3,8 +3,8 @@
 
 fn main() -> std::io::Result<()> {
     println!(
-        "cargo::metadata=manifest={}",
-        std::env::var("CARGO_MANIFEST_PATH").expect("set by Cargo")
+        "cargo::metadata=folder={}",
+        std::env::var("CARGO_MANIFEST_DIR").expect("set by Cargo")
     );
     sealift_fingerprint::export(&["src"])
 }

@@ -11,8 +11,7 @@ use sealift_runtime::command::Bounds;
 use sealift_runtime::{Module, command, wasi};
 use sealift_targets::{CodeSymbol, Compiled, Options, executable};
 
-use crate::runtimes::{self, Part};
-use crate::{Error, input, precompiled, text, threads};
+use crate::{Error, input, precompiled, runtimes, text, threads};
 
 /// A compiled module.
 #[derive(Debug)]
@@ -126,7 +125,7 @@ impl Compilation {
         bounds: Bounds,
     ) -> Result<Vec<u8>, Error> {
         command::check(&self.artifact.info).map_err(Error::NotACommand)?;
-        let launcher = runtimes::get(self.artifact.info.target, Part::Launcher)?;
+        let launcher = runtimes::launcher(self.artifact.info.target)?;
         Ok(executable::write(&launcher, &self.artifact, &self.symbols, config, bounds)?)
     }
 }

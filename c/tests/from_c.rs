@@ -141,7 +141,17 @@ fn awkward_names(random: &mut fastrand::Rng, count: usize) -> BTreeSet<String> {
 }
 
 #[test]
-fn any_names_give_a_header_that_compiles_and_tells_them_apart() {
+fn any_names_give_a_header_for_c_that_tells_them_apart() {
+    check_awkward_headers(C);
+}
+
+#[test]
+#[ignore = "needs a C++ compiler; .ci/c runs it"]
+fn any_names_give_a_header_for_cpp() {
+    check_awkward_headers(CPP);
+}
+
+fn check_awkward_headers(compiler: &str) {
     let (folder, random) = (Folder::new(), &mut fastrand::Rng::with_seed(6));
     let quote = |name: &String| String::from_iter(name.bytes().map(|byte| format!("\\{byte:02x}")));
     let mut text = String::from("(module");
@@ -167,8 +177,6 @@ fn any_names_give_a_header_that_compiles_and_tells_them_apart() {
         assert_eq!(header.matches("= sealift_call_slots(").count(), exports.len());
         folder.write("x.h", header);
         folder.write("x.c", "#include \"x.h\"\n#include \"x.h\"\n");
-        for compiler in [C, CPP] {
-            folder.run(&format!("{compiler} {STRICT} -fsyntax-only -Ic/include x.c"));
-        }
+        folder.run(&format!("{compiler} {STRICT} -fsyntax-only -Ic/include x.c"));
     }
 }

@@ -1,10 +1,14 @@
 //! Hashes sources for build scripts, so that stored machine code can name exactly what made it.
 
 use std::hash::{Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs, io};
 
 use twox_hash::XxHash64;
+use walkdir::WalkDir;
+
+/// Where this package lies. The runtime's sources cannot be built without it.
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 
 /// Gives the crate that is being built the variable `SEALIFT_FINGERPRINT`: a decimal `u64` that
 /// stands for its version and for the Rust files beneath `folders`.
@@ -25,27 +29,15 @@ pub fn export(folders: &[&str]) -> io::Result<()> {
 /// Depends neither on where the folder lies nor on the line endings of the checkout.
 fn of_folder(folder: &Path) -> io::Result<u64> {
     let mut hasher = XxHash64::default();
-    for file in rust_files(folder)? {
-        let mut text = fs::read(file)?;
-        text.retain(|&byte| byte != b'\r');
-        hasher.write_u64(XxHash64::oneshot(0, &text));
-    }
-    Ok(hasher.finish())
-}
-
-fn rust_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let (mut files, mut pending) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            for entry in fs::read_dir(path)? {
-                pending.push(entry?.path());
-            }
-        } else if path.is_file() && path.extension().is_some_and(|extension| extension == "rs") {
-            files.push(path);
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.is_file() && path.extension().is_some_and(|extension| extension == "rs") {
+            let mut text = fs::read(path)?;
+            text.retain(|&byte| byte != b'\r');
+            hasher.write_u64(XxHash64::oneshot(0, &text));
         }
     }
-    files.sort();
-    Ok(files)
+    Ok(hasher.finish())
 }
 
 #[cfg(test)]

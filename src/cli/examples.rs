@@ -82,6 +82,10 @@ examples! {
     TARGET_ADD {
         "Prepare to make executables for aarch64" => "sealift target add aarch64-unknown-linux-gnu",
     }
+    TARGET_LIBRARY {
+        "The runtime to link objects with" => "sealift target library -o runtime",
+        "The same for aarch64" => "sealift target library aarch64 -o runtime-aarch64",
+    }
     COMPLETIONS {
         "bash" => "sealift completions bash > ~/.local/share/bash-completion/completions/sealift",
         "zsh, with ~/.zfunc in $fpath" => "sealift completions zsh > ~/.zfunc/_sealift",

@@ -34,7 +34,7 @@ impl<'a> Output<'a> {
     }
 
     /// Finds out early what would otherwise fail only after all the work.
-    fn writable(path: &'a Path) -> Result<Self> {
+    pub fn writable(path: &'a Path) -> Result<Self> {
         let output = Self(path);
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(output.error("it is not a regular file"));

@@ -1,32 +1,47 @@
-//! The runtime for each target, which executables contain.
+//! The runtime for each target: the launcher that executables contain, and the library that
+//! objects are linked with.
 //!
-//! This machine's is built in. So are the runtime's sources, from which [`add`] builds it for
-//! another target into the user's cache:
+//! This machine's launcher is built in. So are the runtime's sources, from which [`library`] builds
+//! the library, and [`add`] builds another target's launcher into the user's cache:
 //!
 //! ```text
-//! ~/.cache/sealift/runtimes/HASH OF THE SOURCES/TRIPLE/PART
+//! ~/.cache/sealift/runtimes/HASH OF THE SOURCES/TRIPLE/sealift-launcher
 //! ```
 //!
-//! Each file there ends in a seal: a hash of the sources, the target and its own contents. So one
-//! that is stale, damaged or in the wrong place is never used.
+//! That file ends in a seal: a hash of the sources, the target and its own contents. So one that is
+//! stale, damaged or in the wrong place is never used.
 
 mod part;
 
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use sealift_runtime::Printable;
 use sealift_runtime::abi::Target;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 use twox_hash::XxHash64;
 
-pub use part::Part;
+use part::{LAUNCHER, Part};
 
 /// The path and text of each file in a workspace that holds only the runtime.
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
+
+const HOST_LAUNCHER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sealift-launcher"));
+
+/// The C API without the compiler. It turns a panic into an error, so panics must unwind.
+const LIBRARY: Part = Part {
+    file_name: "libsealift_rt.a",
+    cargo_arguments: &["rustc", "--package=sealift-rt", "--crate-type=staticlib"],
+    panic: "unwind",
+};
+
+/// The contents of `sealift.h`, which declares the C API.
+pub const HEADER: &str =
+    include_str!(concat!(env!("OUT_DIR"), "/workspace/c/runtime/include/sealift.h"));
 
 /// Why a target's runtime is not available.
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +62,7 @@ pub enum Error {
         target: Target,
     },
     /// The user has no cache.
-    #[error("cannot find a folder for other targets' runtimes; set XDG_CACHE_HOME or HOME")]
+    #[error("cannot find a folder for runtimes; set XDG_CACHE_HOME or HOME")]
     NoCache,
     /// The cache cannot be read or written.
     #[error("cannot use {}: {error}", Printable(&path.to_string_lossy()))]
@@ -68,18 +83,18 @@ pub enum Error {
     Build(Target),
 }
 
-/// A part of the runtime for `target`.
-pub fn get(target: Target, part: Part) -> Result<Cow<'static, [u8]>, Error> {
+/// The start of every executable for `target`.
+pub(crate) fn launcher(target: Target) -> Result<Cow<'static, [u8]>, Error> {
     if target == Target::HOST {
-        return Ok(built_in(part).into());
+        return Ok(HOST_LAUNCHER.into());
     }
-    let path = folder(target)?.join(part.file_name());
+    let path = folder(target)?.join(LAUNCHER.file_name);
     let mut bytes = fs::read(&path).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => Error::Missing(target),
         _ => using(&path)(error),
     })?;
     match bytes.split_last_chunk() {
-        Some((contents, &found)) if found == seal(target, part, contents) => {
+        Some((contents, &found)) if found == seal(target, contents) => {
             bytes.truncate(contents.len());
             Ok(bytes.into())
         }
@@ -87,39 +102,45 @@ pub fn get(target: Target, part: Part) -> Result<Cow<'static, [u8]>, Error> {
     }
 }
 
-/// Checks that [`get`] has every part for `target`.
+/// Checks that executables can be made for `target`.
 pub fn check(target: Target) -> Result<(), Error> {
-    Part::ALL.into_iter().try_for_each(|part| get(target, part).map(drop))
+    launcher(target).map(drop)
 }
 
-/// Builds the runtime for `target`, unless it is there. That runs `cargo`, which prints its
+/// Builds the launcher for `target`, unless it is there. That runs `cargo`, which prints its
 /// progress and needs Rust's standard library and a linker for the target.
 pub fn add(target: Target) -> Result<(), Error> {
     if check(target).is_ok() {
         return Ok(());
     }
     let folder = folder(target)?;
-    let workspace = unpack_sources(&folder, target).map_err(using(&folder))?;
-    let (manifest, work) = (workspace.path().join("Cargo.toml"), workspace.path().join("target"));
-    for part in Part::ALL {
-        let (mut cargo, built) = part.recipe("cargo", &manifest, target.triple(), &work);
-        if !cargo.current_dir(&workspace).status().map_err(Error::NoCargo)?.success() {
-            return Err(Error::Build(target));
-        }
-        store(&built, &folder, target, part).map_err(using(&folder))?;
-    }
-    Ok(())
+    store(&build(&LAUNCHER, target)?, &folder, target).map_err(using(&folder))
 }
 
-fn built_in(part: Part) -> &'static [u8] {
-    match part {
-        Part::Launcher => include_bytes!(concat!(env!("OUT_DIR"), "/sealift-launcher")),
+/// Builds the contents of `libsealift_rt.a` for `target`, with which this version's objects are
+/// linked. That runs `cargo`, as [`add`] does.
+pub fn library(target: Target) -> Result<Vec<u8>, Error> {
+    build(&LIBRARY, target)
+}
+
+/// Works in the cache, since the system's temporary folder may not let build scripts run.
+fn build(part: &Part, target: Target) -> Result<Vec<u8>, Error> {
+    let folder = folder(target)?;
+    let workspace = unpack_sources(&folder, target).map_err(using(&folder))?;
+    let work = workspace.path().join("target");
+    let (mut cargo, built) = part.recipe("cargo", workspace.path(), target.triple(), &work);
+    if !cargo.current_dir(&workspace).status().map_err(Error::NoCargo)?.success() {
+        return Err(Error::Build(target));
     }
+    fs::read(&built).map_err(using(&built))
 }
 
 /// The name that distributions give to the C compiler which links for `target`.
 fn linker(target: Target) -> String {
-    target.triple().replace("-unknown", "") + "-gcc"
+    match target {
+        Target::HOST => "cc".into(),
+        _ => target.triple().replace("-unknown", "") + "-gcc",
+    }
 }
 
 fn folder(target: Target) -> Result<PathBuf, Error> {
@@ -130,8 +151,8 @@ fn folder(target: Target) -> Result<PathBuf, Error> {
     Ok(runtimes.join(format!("{:016x}", hash(SOURCES))).join(target.triple()))
 }
 
-fn seal(target: Target, part: Part, contents: &[u8]) -> [u8; 8] {
-    hash((SOURCES, target.triple(), part.file_name(), contents)).to_le_bytes()
+fn seal(target: Target, contents: &[u8]) -> [u8; 8] {
+    hash((SOURCES, target.triple(), contents)).to_le_bytes()
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -146,21 +167,18 @@ fn unpack_sources(folder: &Path, target: Target) -> io::Result<TempDir> {
     // Cargo's variable for the linker takes precedence over this.
     let config = format!("target.{target}.linker = {:?}\n", linker(target));
     for &(name, text) in SOURCES.iter().chain([&(".cargo/config.toml", &*config)]) {
-        let path = workspace.path().join(name);
-        fs::create_dir_all(path.parent().expect("it lies in the workspace"))?;
-        fs::write(path, text)?;
+        part::unpack(workspace.path(), name, text)?;
     }
     Ok(workspace)
 }
 
 /// Others may be reading the cache, so the file appears whole.
-fn store(built: &Path, folder: &Path, target: Target, part: Part) -> io::Result<()> {
-    let contents = fs::read(built)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(&contents)?;
-    file.write_all(&seal(target, part, &contents))?;
-    file.as_file().set_permissions(fs::metadata(built)?.permissions())?;
-    file.persist(folder.join(part.file_name()))?;
+fn store(launcher: &[u8], folder: &Path, target: Target) -> io::Result<()> {
+    let readable = fs::Permissions::from_mode(0o644);
+    let mut file = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
+    file.write_all(launcher)?;
+    file.write_all(&seal(target, launcher))?;
+    file.persist(folder.join(LAUNCHER.file_name))?;
     Ok(())
 }
 

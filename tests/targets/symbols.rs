@@ -22,9 +22,9 @@ fn compile(status: &str) -> Folder {
 
 #[test]
 fn every_body_and_thunk_has_a_printable_symbol() {
-    let listing = compile("0").execute("nm", "--numeric-sort --just-symbols out").output();
+    let listing = compile("0").execute("nm", "--numeric-sort out").output();
     assert_eq!(
-        Vec::from_iter(listing.lines()),
+        Vec::from_iter(listing.lines().filter_map(|line| line.splitn(3, ' ').nth(2))),
         ["exit.import", "a<b>::c(d e)", r"\u{1b}[2J\0\n", "function_3", "start", "type_2.entry"]
     );
 }
