@@ -55,6 +55,7 @@
 pub mod explain;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/embedding/instances.md")]
 struct EmbeddingGuide;
 
 pub mod hints;

@@ -1,8 +1,8 @@
 /* Links counter.wat into a C program. From the repository's root:
  *
- *   cargo build --release -p sealift-rt
+ *   sealift target library -o runtime
  *   sealift compile --emit obj examples/object/counter.wat -o counter.o
- *   cc -I. -Ic/include examples/object/main.c counter.o target/release/libsealift_rt.a \
+ *   cc -I. -Iruntime examples/object/main.c counter.o runtime/libsealift_rt.a \
  *       -Wl,--gc-sections -o counter
  */
 
