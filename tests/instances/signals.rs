@@ -3,11 +3,13 @@
 use std::ffi::c_int;
 use std::hint::black_box;
 use std::os::unix::process::ExitStatusExt;
+use std::os::unix::thread::JoinHandleExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{mem, ptr, thread};
 
-use sealift::{Function, Store, TrapKind};
+use sealift::wasi::{self, Wasi};
+use sealift::{Function, Linker, Store, TrapKind};
 
 use crate::{Guest, alone, in_child, load};
 
@@ -54,6 +56,33 @@ fn use_sealift(host: fn()) {
     assert_eq!(guest.trap("recurse", &[]), TrapKind::StackExhausted);
     handle.set_timeout(Duration::from_millis(5));
     assert_eq!(guest.trap("spin", &[]), TrapKind::TimedOut);
+}
+
+#[test]
+fn the_hosts_signals_neither_end_nor_prolong_a_guests_sleep() {
+    alone(|| {
+        let module = load(
+            r#"(func (export "poll") (import "wasi_snapshot_preview1" "poll_oneoff")
+                 (param i32 i32 i32 i32) (result i32))
+               (memory (export "memory") 1)
+               ;; A subscription to 34 ms of the monotonic clock.
+               (data (i32.const 16) "\01") (data (i32.const 24) "\00\00\00\02")"#,
+        );
+        let mut linker = Linker::new();
+        wasi::add_to_linker(&mut linker, |wasi| wasi).unwrap();
+        let mut store = Store::with_data(Wasi::new(&wasi::Config::default()).unwrap());
+        let instance = linker.instantiate(&mut store, &module).unwrap();
+        let poll = instance.get_typed_func::<(u32, u32, u32, u32), u32>(&store, "poll").unwrap();
+
+        install(libc::SIGUSR1, count as *const () as usize, libc::SA_RESTART);
+        let sleeper = thread::spawn(move || poll.call(&mut store, (0, 64, 1, 128)).unwrap());
+        while !sleeper.is_finished() {
+            // SAFETY: the thread has not been joined.
+            unsafe { libc::pthread_kill(sleeper.as_pthread_t(), libc::SIGUSR1) };
+            thread::sleep(Duration::from_millis(1));
+        }
+        assert_eq!(sleeper.join().unwrap(), 0);
+    });
 }
 
 #[test]

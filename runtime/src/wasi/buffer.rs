@@ -87,16 +87,17 @@ impl Buffers {
     pub fn write(&mut self, stream: Stream, buffers: &[IoSlice<'_>]) -> Result<usize> {
         let Capture { bytes, limit } =
             if stream == Stream::Error { &mut self.error } else { &mut self.output };
-        let start = bytes.len();
+        let offered: usize = buffers.iter().map(|buffer| buffer.len()).sum();
         // The guest learns the count as 32 bits.
-        let end = start.saturating_add(u32::MAX as usize).min(*limit);
+        let count = offered.min(limit.saturating_sub(bytes.len())).min(u32::MAX as usize);
+        if count == 0 && offered != 0 || bytes.try_reserve(count).is_err() {
+            return Err(Errno::NOSPC);
+        }
+        let end = bytes.len() + count;
         for buffer in buffers {
-            bytes.extend_from_slice(&buffer[..buffer.len().min(end.saturating_sub(bytes.len()))]);
+            bytes.extend_from_slice(&buffer[..buffer.len().min(end - bytes.len())]);
         }
-        match bytes.len() - start {
-            0 if !buffers.is_empty() => Err(Errno::NOSPC),
-            written => Ok(written),
-        }
+        Ok(count)
     }
 }
 

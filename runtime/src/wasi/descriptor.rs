@@ -1,19 +1,19 @@
-//! The guest's open files, and the checks that every use of one passes.
+//! An open file of the guest, and the checks that every use of it passes.
 
-use std::collections::BinaryHeap;
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 
-use rustix::stdio;
+use rustix::fs::{self, FileType, SeekFrom};
+use rustix::termios::isatty;
 
 use super::buffer::{self, Stream};
 use super::confine::{self, Beneath};
 use super::errno::{Errno, Result};
-use super::memory::{Memory, Out};
+use super::metadata::type_of;
 use super::readdir::Listing;
 use super::rights::Rights;
-use super::{ConfigError, Preopen, Wasi};
+use super::{ConfigError, Preopen};
 
 #[derive(Debug)]
 enum Handle {
@@ -26,6 +26,24 @@ enum Handle {
     Directory(File),
 }
 
+/// Where the next read or write of a file starts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Position {
+    /// Only the kernel knows: others share the position, or writes append.
+    Kernel,
+    /// The kernel's, but only this guest moves it. A first seek shows that the file has one.
+    Private,
+    /// Transfers name this offset, so a seek needs no system call.
+    At(u64),
+}
+
+/// What never changes about an open file.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    pub ty: FileType,
+    pub is_terminal: bool,
+}
+
 /// An open file, directory or stream.
 #[derive(Debug)]
 pub struct Descriptor {
@@ -36,15 +54,35 @@ pub struct Descriptor {
     /// Kept apart from the rights because C libraries quietly drop the rights that a directory
     /// lacks: opening for writing would succeed, and only the writes would fail.
     read_only: bool,
-    preopen_name: Option<Box<[u8]>>,
+    pub preopen_name: Option<Box<[u8]>>,
+    pub position: Position,
+    kind: Option<Kind>,
     /// A directory's entries, once the guest has begun to read them.
     pub listing: Option<Listing>,
 }
 
 impl Descriptor {
     fn new(handle: Handle, rights: Rights) -> Self {
-        let inheriting = Rights::empty();
-        Self { handle, rights, inheriting, read_only: false, preopen_name: None, listing: None }
+        Self {
+            handle,
+            rights,
+            inheriting: Rights::empty(),
+            read_only: false,
+            preopen_name: None,
+            position: Position::Kernel,
+            kind: None,
+            listing: None,
+        }
+    }
+
+    pub fn inherited(stream: BorrowedFd<'static>, rights: Rights) -> Self {
+        Self::new(Handle::Inherited(stream), rights)
+    }
+
+    pub fn buffered(stream: Stream) -> Self {
+        let rights = if stream == Stream::Input { Rights::INPUT } else { Rights::OUTPUT };
+        let kind = Some(Kind { ty: FileType::Fifo, is_terminal: false });
+        Self { kind, ..Self::new(Handle::Buffer(stream), rights) }
     }
 
     pub fn preopen(preopen: &Preopen) -> std::result::Result<Self, ConfigError> {
@@ -63,9 +101,9 @@ impl Descriptor {
     }
 
     /// The descriptor for a file that was opened through this directory.
-    pub fn child_file(&self, file: OwnedFd, rights: Rights) -> Self {
+    pub fn child_file(&self, file: OwnedFd, rights: Rights, position: Position) -> Self {
         let child = Self::new(Handle::File(file), rights & self.inheriting);
-        Self { read_only: self.read_only, ..child }
+        Self { read_only: self.read_only, position, ..child }
     }
 
     /// The descriptor for a directory that was opened through this one.
@@ -116,121 +154,35 @@ impl Descriptor {
         self.check(self.rights, needed)?;
         Ok(Beneath(directory))
     }
-}
 
-/// Descriptors by number. A new one takes the highest number that was freed. Programs made for
-/// WASI count on that: some close their standard output, go on writing to it, and open other files.
-#[derive(Debug)]
-pub struct Descriptors {
-    slots: Vec<Option<Descriptor>>,
-    freed: BinaryHeap<u32>,
-}
-
-impl Descriptors {
-    pub fn with_standard_streams() -> Self {
-        let streams = [
-            (stdio::stdin(), Rights::INPUT),
-            (stdio::stdout(), Rights::OUTPUT),
-            (stdio::stderr(), Rights::OUTPUT),
-        ];
-        let slots =
-            streams.map(|(fd, rights)| Some(Descriptor::new(Handle::Inherited(fd), rights)));
-        Self { slots: slots.into(), freed: BinaryHeap::new() }
+    pub fn kind(&mut self) -> Result<Kind> {
+        if let Some(kind) = self.kind {
+            return Ok(kind);
+        }
+        let file = self.file(Rights::empty())?;
+        let ty = type_of(file)?;
+        let is_terminal = ty == FileType::CharacterDevice && isatty(file);
+        Ok(*self.kind.insert(Kind { ty, is_terminal }))
     }
 
-    /// Makes a standard stream's descriptor that of its buffer.
-    pub fn redirect(&mut self, stream: Stream) {
-        let rights = if stream == Stream::Input { Rights::INPUT } else { Rights::OUTPUT };
-        self.freed.retain(|&fd| fd != stream as u32);
-        self.slots[stream as usize] = Some(Descriptor::new(Handle::Buffer(stream), rights));
+    /// The position, if the kernel does not have it.
+    pub fn offset(&self) -> Option<u64> {
+        let Position::At(offset) = self.position else { return None };
+        Some(offset)
     }
 
-    pub fn insert(&mut self, descriptor: Descriptor) -> u32 {
-        let fd = self.freed.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        self.slots[fd as usize] = Some(descriptor);
-        fd
+    /// Moves the position past what was just transferred.
+    pub fn advance(&mut self, bytes: usize) {
+        if let Position::At(offset) = &mut self.position {
+            *offset += bytes as u64;
+        }
     }
 
-    fn remove(&mut self, fd: u32) -> Result<Descriptor> {
-        let descriptor = self.slots.get_mut(fd as usize).and_then(Option::take);
-        self.freed.extend(descriptor.is_some().then_some(fd));
-        descriptor.ok_or(Errno::BADF)
+    /// Tells the kernel the position, for an operation that cannot name it.
+    pub fn publish_position(&self) -> Result {
+        if let Some(offset) = self.offset() {
+            fs::seek(self.file(Rights::empty())?, SeekFrom::Start(offset))?;
+        }
+        Ok(())
     }
-
-    pub fn get(&self, fd: u32) -> Result<&Descriptor> {
-        self.slots.get(fd as usize).and_then(Option::as_ref).ok_or(Errno::BADF)
-    }
-
-    pub fn get_mut(&mut self, fd: u32) -> Result<&mut Descriptor> {
-        self.slots.get_mut(fd as usize).and_then(Option::as_mut).ok_or(Errno::BADF)
-    }
-}
-
-impl Wasi {
-    pub(super) fn file(&self, fd: u32, needed: Rights) -> Result<BorrowedFd<'_>> {
-        self.descriptors.get(fd)?.file(needed)
-    }
-
-    pub(super) fn buffer(&self, fd: u32, needed: Rights) -> Result<Option<Stream>> {
-        self.descriptors.get(fd)?.buffer(needed)
-    }
-
-    pub(super) fn directory(&self, fd: u32, needed: Rights) -> Result<Beneath<'_>> {
-        self.descriptors.get(fd)?.directory(needed)
-    }
-
-    fn preopen_name(&self, fd: u32) -> Result<&[u8]> {
-        self.descriptors.get(fd)?.preopen_name.as_deref().ok_or(Errno::BADF)
-    }
-}
-
-pub fn fd_close(wasi: &mut Wasi, _: &mut Memory, fd: u32) -> Result {
-    wasi.descriptors.remove(fd).map(drop)
-}
-
-pub fn fd_renumber(wasi: &mut Wasi, _: &mut Memory, from: u32, to: u32) -> Result {
-    wasi.descriptors.get(to)?;
-    if from != to {
-        *wasi.descriptors.get_mut(to)? = wasi.descriptors.remove(from)?;
-    }
-    Ok(())
-}
-
-pub fn fd_prestat_get(wasi: &mut Wasi, memory: &mut Memory, fd: u32, out: Out<u64>) -> Result {
-    // The low half is the tag of a directory, which is zero.
-    memory.put(out, (wasi.preopen_name(fd)?.len() as u64) << 32);
-    Ok(())
-}
-
-pub fn fd_prestat_dir_name(
-    wasi: &mut Wasi,
-    memory: &mut Memory,
-    fd: u32,
-    buffer: u32,
-    length: u32,
-) -> Result {
-    let name = wasi.preopen_name(fd)?;
-    if name.len() > length as usize {
-        return Err(Errno::NAMETOOLONG);
-    }
-    memory.fill(buffer, length, name).map(drop)
-}
-
-pub fn fd_fdstat_set_rights(
-    wasi: &mut Wasi,
-    _: &mut Memory,
-    fd: u32,
-    rights: Rights,
-    inheriting: Rights,
-) -> Result {
-    let descriptor = wasi.descriptors.get_mut(fd)?;
-    if !descriptor.rights.contains(rights) || !descriptor.inheriting.contains(inheriting) {
-        return Err(Errno::NOTCAPABLE);
-    }
-    descriptor.rights = rights;
-    descriptor.inheriting = inheriting;
-    Ok(())
 }

@@ -1,14 +1,36 @@
 //! The content of open files. Data moves directly between the guest's memory and the kernel.
 
+use std::io::{IoSlice, IoSliceMut};
 use std::num::NonZeroU64;
+use std::os::fd::BorrowedFd;
 
 use rustix::fs::{self, Advice, FallocateFlags, SeekFrom};
 use rustix::io;
 
 use super::Wasi;
+use super::descriptor::Position;
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out};
 use super::rights::Rights;
+
+/// The vectored system calls take longer, so a single buffer goes without.
+fn read(file: BorrowedFd, buffers: &mut [IoSliceMut], offset: Option<u64>) -> Result<usize> {
+    Ok(match (buffers, offset) {
+        ([buffer], None) => io::read(file, &mut **buffer),
+        ([buffer], Some(offset)) => io::pread(file, &mut **buffer, offset),
+        (buffers, None) => io::readv(file, buffers),
+        (buffers, Some(offset)) => io::preadv(file, buffers, offset),
+    }?)
+}
+
+fn write(file: BorrowedFd, buffers: &[IoSlice], offset: Option<u64>) -> Result<usize> {
+    Ok(match (buffers, offset) {
+        ([buffer], None) => io::write(file, buffer),
+        ([buffer], Some(offset)) => io::pwrite(file, buffer, offset),
+        (buffers, None) => io::writev(file, buffers),
+        (buffers, Some(offset)) => io::pwritev(file, buffers, offset),
+    }?)
+}
 
 pub fn fd_read(
     wasi: &mut Wasi,
@@ -18,11 +40,13 @@ pub fn fd_read(
     count: u32,
     out: Out<u32>,
 ) -> Result {
-    let read = match wasi.buffer(fd, Rights::READ)? {
+    let (source, needed) = (wasi.descriptors.get_mut(fd)?, Rights::READ);
+    let bytes = match source.buffer(needed)? {
         Some(_) => wasi.buffers.read(&mut memory.scatter(list, count)?)?,
-        None => io::readv(wasi.file(fd, Rights::READ)?, &mut memory.scatter(list, count)?)?,
+        None => read(source.file(needed)?, &mut memory.scatter(list, count)?, source.offset())?,
     };
-    memory.put(out, read as u32);
+    source.advance(bytes);
+    memory.put(out, bytes as u32);
     Ok(())
 }
 
@@ -36,8 +60,8 @@ pub fn fd_pread(
     out: Out<u32>,
 ) -> Result {
     let file = wasi.file(fd, Rights::READ | Rights::SEEK)?;
-    let read = io::preadv(file, &mut memory.scatter(list, count)?, offset)?;
-    memory.put(out, read as u32);
+    let bytes = read(file, &mut memory.scatter(list, count)?, Some(offset))?;
+    memory.put(out, bytes as u32);
     Ok(())
 }
 
@@ -49,11 +73,13 @@ pub fn fd_write(
     count: u32,
     out: Out<u32>,
 ) -> Result {
-    let written = match wasi.buffer(fd, Rights::WRITE)? {
+    let (sink, needed) = (wasi.descriptors.get_mut(fd)?, Rights::WRITE);
+    let bytes = match sink.buffer(needed)? {
         Some(stream) => wasi.buffers.write(stream, &memory.gather(list, count)?)?,
-        None => io::writev(wasi.file(fd, Rights::WRITE)?, &memory.gather(list, count)?)?,
+        None => write(sink.file(needed)?, &memory.gather(list, count)?, sink.offset())?,
     };
-    memory.put(out, written as u32);
+    sink.advance(bytes);
+    memory.put(out, bytes as u32);
     Ok(())
 }
 
@@ -67,8 +93,8 @@ pub fn fd_pwrite(
     out: Out<u32>,
 ) -> Result {
     let file = wasi.file(fd, Rights::WRITE | Rights::SEEK)?;
-    let written = io::pwritev(file, &memory.gather(list, count)?, offset)?;
-    memory.put(out, written as u32);
+    let bytes = write(file, &memory.gather(list, count)?, Some(offset))?;
+    memory.put(out, bytes as u32);
     Ok(())
 }
 
@@ -80,21 +106,34 @@ pub fn fd_seek(
     whence: u32,
     out: Out<u64>,
 ) -> Result {
-    let position = match whence {
+    let target = match whence {
         0 => SeekFrom::Start(offset),
         1 if offset == 0 => return fd_tell(wasi, memory, fd, out),
         1 => SeekFrom::Current(offset as i64),
         2 => SeekFrom::End(offset as i64),
         _ => return Err(Errno::INVAL),
     };
-    memory.put(out, fs::seek(wasi.file(fd, Rights::SEEK)?, position)?);
+    let descriptor = wasi.descriptors.get_mut(fd)?;
+    let file = descriptor.file(Rights::SEEK)?;
+    // The kernel's offsets are signed, so one past their range wraps to a negative one.
+    let checked = |offset: u64| (offset as i64 >= 0).then_some(offset).ok_or(Errno::INVAL);
+    let offset = match (target, descriptor.offset()) {
+        (SeekFrom::Start(_), Some(_)) => checked(offset)?,
+        (SeekFrom::Current(_), Some(present)) => checked(present.wrapping_add(offset))?,
+        _ => fs::seek(file, target)?,
+    };
+    if descriptor.position != Position::Kernel {
+        descriptor.position = Position::At(offset);
+    }
+    memory.put(out, offset);
     Ok(())
 }
 
 pub fn fd_tell(wasi: &mut Wasi, memory: &mut Memory, fd: u32, out: Out<u64>) -> Result {
+    let descriptor = wasi.descriptors.get(fd)?;
     // The right to seek implies the right to tell.
-    let file = wasi.file(fd, Rights::SEEK).or_else(|_| wasi.file(fd, Rights::TELL))?;
-    memory.put(out, fs::tell(file)?);
+    let file = descriptor.file(Rights::SEEK).or_else(|_| descriptor.file(Rights::TELL))?;
+    memory.put(out, descriptor.offset().map_or_else(|| fs::tell(file), Ok)?);
     Ok(())
 }
 

@@ -3,7 +3,10 @@
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out, Plain};
 use super::rights::Rights;
-use super::{Exit, Wasi, clock, descriptor, file, metadata, path, poll, process, readdir, socket};
+use super::{
+    Exit, Wasi, clock, file, is_cancelled, metadata, path, poll, process, random, readdir, socket,
+    table,
+};
 use crate::abi::Slot;
 use crate::artifact::ValueType;
 
@@ -27,7 +30,7 @@ pub struct Function {
 macro_rules! functions {
     ($($module:ident: $($name:ident),+;)+) => {
         &[$($(describe(stringify!($name), &$module::$name, |wasi, memory, slots| {
-            slots[0] = $module::$name.run(wasi, &mut Memory(memory), slots)?.0.into();
+            slots[0] = $module::$name.run(wasi, &mut Memory::new(memory), slots)?.0.into();
             Ok(())
         })),+),+]
     };
@@ -36,7 +39,6 @@ macro_rules! functions {
 /// Every function of WASI 0.1.
 pub const FUNCTIONS: &[Function] = functions! {
     clock: clock_res_get, clock_time_get;
-    descriptor: fd_close, fd_renumber, fd_prestat_get, fd_prestat_dir_name, fd_fdstat_set_rights;
     file: fd_read, fd_pread, fd_write, fd_pwrite, fd_seek, fd_tell, fd_sync, fd_datasync,
         fd_advise, fd_allocate, fd_filestat_set_size;
     metadata: fd_fdstat_get, fd_fdstat_set_flags, fd_filestat_get, fd_filestat_set_times,
@@ -45,9 +47,11 @@ pub const FUNCTIONS: &[Function] = functions! {
         path_link, path_symlink, path_readlink;
     poll: poll_oneoff;
     process: args_get, args_sizes_get, environ_get, environ_sizes_get, proc_exit, proc_raise,
-        sched_yield, random_get;
+        sched_yield;
+    random: random_get;
     readdir: fd_readdir;
     socket: sock_accept, sock_recv, sock_send, sock_shutdown;
+    table: fd_close, fd_renumber, fd_prestat_get, fd_prestat_dir_name, fd_fdstat_set_rights;
 };
 
 const fn describe<F: Implementation<Parameters>, Parameters>(
@@ -135,11 +139,17 @@ macro_rules! implementations {
             const RESULTS: &[ValueType] = R::TYPES;
 
             fn run(&self, wasi: &mut Wasi, memory: &mut Memory, _slots: &[Slot]) -> Resume<Errno> {
-                self(wasi, memory, $(match $parameter::decode(_slots[$index], memory) {
-                    Ok(argument) => argument,
-                    Err(errno) => return Ok(errno),
-                }),*)
-                .finish()
+                loop {
+                    let _arguments = ($(match $parameter::decode(_slots[$index], memory) {
+                        Ok(argument) => argument,
+                        Err(errno) => return Ok(errno),
+                    },)*);
+                    let errno = self(wasi, memory, $(_arguments.$index),*).finish()?;
+                    // The host's signals are not the guest's concern. The call has had no effect.
+                    if errno != Errno::INTR || is_cancelled() {
+                        return Ok(errno);
+                    }
+                }
             }
         }
     )+};

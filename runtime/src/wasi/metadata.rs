@@ -1,11 +1,12 @@
 //! Types, flags, sizes and times of files.
 
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::BorrowedFd;
 
-use rustix::fs::{self, AtFlags, FileType, OFlags, Timespec, Timestamps};
+use rustix::fs::{self, AtFlags, FileType, OFlags, Stat, Timespec, Timestamps};
 
 use super::Wasi;
 use super::clock::{nanoseconds, timespec};
+use super::descriptor::Position;
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out};
 use super::path::follows_links;
@@ -49,10 +50,9 @@ pub fn type_of(file: BorrowedFd) -> Result<FileType> {
 }
 
 #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between architectures")]
-fn filestat(file: BorrowedFd) -> Result<[u64; 8]> {
-    let stat = fs::fstat(file)?;
+fn filestat(stat: Stat) -> [u64; 8] {
     let time = |tv_sec, tv_nsec| nanoseconds(Timespec { tv_sec, tv_nsec });
-    Ok([
+    [
         stat.st_dev as u64,
         stat.st_ino as u64,
         file_type(FileType::from_raw_mode(stat.st_mode)),
@@ -61,7 +61,7 @@ fn filestat(file: BorrowedFd) -> Result<[u64; 8]> {
         time(stat.st_atime as i64, stat.st_atime_nsec as i64),
         time(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
         time(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
-    ])
+    ]
 }
 
 /// Each time has two bits of `flags`: one to set it as given, one to set it to the present.
@@ -77,33 +77,38 @@ fn timestamps(accessed: u64, modified: u64, flags: u32) -> Result<Timestamps> {
 }
 
 pub fn fd_fdstat_get(wasi: &mut Wasi, memory: &mut Memory, fd: u32, out: Out<[u64; 3]>) -> Result {
-    let descriptor = wasi.descriptors.get(fd)?;
-    if descriptor.buffer(Rights::empty())?.is_some() {
-        memory.put(out, [file_type(FileType::Fifo), descriptor.rights.bits(), 0]);
-        return Ok(());
-    }
-    let file = descriptor.file(Rights::empty())?;
-    let host = fs::fcntl_getfl(file)?;
+    let descriptor = wasi.descriptors.get_mut(fd)?;
+    let kind = descriptor.kind()?;
+    let host = match descriptor.buffer(Rights::empty())? {
+        Some(_) => OFlags::empty(),
+        None => fs::fcntl_getfl(descriptor.file(Rights::empty())?)?,
+    };
     let flags: u64 =
         (0..).zip(DESCRIPTOR_FLAGS).map(|(bit, flag)| u64::from(host.contains(flag)) << bit).sum();
     let mut rights = descriptor.rights;
     // This is how a guest's `isatty` tells a terminal from other character devices.
-    if rustix::termios::isatty(file) {
+    if kind.is_terminal {
         rights -= Rights::SEEK | Rights::TELL;
     }
-    let type_and_flags = file_type(type_of(file)?) | flags << 16;
+    let type_and_flags = file_type(kind.ty) | flags << 16;
     memory.put(out, [type_and_flags, rights.bits(), descriptor.inheriting.bits()]);
     Ok(())
 }
 
 pub fn fd_fdstat_set_flags(wasi: &mut Wasi, _: &mut Memory, fd: u32, flags: u32) -> Result {
-    let file = wasi.file(fd, Rights::SET_FLAGS)?;
+    let descriptor = wasi.descriptors.get_mut(fd)?;
+    let file = descriptor.file(Rights::SET_FLAGS)?;
     let flags = descriptor_flags(flags)?;
     // The kernel fixes these when it opens a file, and would ignore the change.
     if (fs::fcntl_getfl(file)? ^ flags).intersects(OFlags::SYNC) {
         return Err(Errno::NOTSUP);
     }
-    Ok(fs::fcntl_setfl(file, flags)?)
+    descriptor.publish_position()?;
+    fs::fcntl_setfl(file, flags)?;
+    if flags.contains(OFlags::APPEND) {
+        descriptor.position = Position::Kernel;
+    }
+    Ok(())
 }
 
 pub fn fd_filestat_get(
@@ -114,7 +119,7 @@ pub fn fd_filestat_get(
 ) -> Result {
     let stat = match wasi.buffer(fd, Rights::STAT)? {
         Some(_) => [0, 0, file_type(FileType::Fifo), 1, 0, 0, 0, 0],
-        None => filestat(wasi.file(fd, Rights::STAT)?)?,
+        None => filestat(fs::fstat(wasi.file(fd, Rights::STAT)?)?),
     };
     memory.put(out, stat);
     Ok(())
@@ -141,8 +146,8 @@ pub fn path_filestat_get(
     out: Out<[u64; 8]>,
 ) -> Result {
     let directory = wasi.directory(fd, Rights::PATH_STAT)?;
-    let file = directory.open(memory.path(path, length)?, follows_links(lookup)?, OFlags::PATH)?;
-    memory.put(out, filestat(file.as_fd())?);
+    let stat = directory.stat(memory.path(path, length)?, follows_links(lookup)?)?;
+    memory.put(out, filestat(stat));
     Ok(())
 }
 

@@ -4,6 +4,7 @@
 //! else. Every function is a plain Rust function over a [`Wasi`] and the guest's memory;
 //! [`FUNCTIONS`] lists them with the Wasm signatures that follow from their Rust types.
 
+#![forbid(unsafe_code)]
 #![allow(clippy::too_many_arguments, reason = "WASI fixes the signatures")]
 
 mod buffer;
@@ -19,9 +20,11 @@ mod metadata;
 mod path;
 mod poll;
 mod process;
+mod random;
 mod readdir;
 mod rights;
 mod socket;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -29,8 +32,10 @@ pub use config::{Config, ConfigError, Preopen};
 pub use function::{FUNCTIONS, Function};
 
 use buffer::Buffers;
-use descriptor::{Descriptor, Descriptors};
+use descriptor::Descriptor;
 use process::Strings;
+use random::Entropy;
+use table::Descriptors;
 
 use crate::artifact::FunctionType;
 use crate::{Error, Linker};
@@ -61,9 +66,9 @@ pub fn add_to_linker<T>(
     Ok(())
 }
 
-/// Lets work whose size the guest chooses end with its store, as a call that blocks does.
-fn stop_if_cancelled() -> errno::Result {
-    crate::cancel::reason().map_or(Ok(()), |_| Err(errno::Errno::INTR))
+/// Whether a signal came to end the guest's call. Any other is meant for the host.
+fn is_cancelled() -> bool {
+    crate::cancel::reason().is_some()
 }
 
 /// The guest asked to end, with this exit code.
@@ -78,6 +83,7 @@ pub struct Wasi {
     env: Strings,
     descriptors: Descriptors,
     buffers: Buffers,
+    entropy: Entropy,
 }
 
 impl Wasi {
@@ -89,6 +95,12 @@ impl Wasi {
             descriptors.insert(Descriptor::preopen(preopen)?);
         }
         let (args, env) = (config.encode_args()?, config.encode_env()?);
-        Ok(Self { args, env, descriptors, buffers: Buffers::default() })
+        Ok(Self {
+            args,
+            env,
+            descriptors,
+            buffers: Buffers::default(),
+            entropy: Entropy::default(),
+        })
     }
 }

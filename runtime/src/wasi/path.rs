@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use rustix::fs::{FileType, OFlags};
 
 use super::Wasi;
+use super::descriptor::Position;
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out};
 use super::metadata::{descriptor_flags, host_flags, type_of};
@@ -50,9 +51,15 @@ pub fn path_open(
     parent.check_inheriting(access & requested)?;
     let path = memory.path(path, length)?;
     let file = directory.open(path, follows_links(lookup)?, flags | OFlags::NOCTTY)?;
-    let descriptor = match type_of(file.as_fd())? {
-        FileType::Directory => parent.child_directory(file),
-        _ => parent.child_file(file, (Rights::FILE - Rights::READ - Rights::WRITE) | access),
+    // A directory cannot be opened for writing.
+    let is_directory = flags.contains(OFlags::DIRECTORY)
+        || mode == OFlags::RDONLY && type_of(file.as_fd())? == FileType::Directory;
+    let descriptor = if is_directory {
+        parent.child_directory(file)
+    } else {
+        let appends = flags.contains(OFlags::APPEND);
+        let position = if appends { Position::Kernel } else { Position::Private };
+        parent.child_file(file, (Rights::FILE - Rights::READ - Rights::WRITE) | access, position)
     };
     memory.put(out, wasi.descriptors.insert(descriptor));
     Ok(())

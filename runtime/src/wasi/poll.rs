@@ -1,13 +1,18 @@
 //! Waiting for clocks and descriptors.
 
 use rustix::event::{self, PollFd, PollFlags};
+use rustix::io::Errno as Os;
 use rustix::time::ClockId;
 
 use super::clock::{host_clock, now, timespec};
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out, Plain};
 use super::rights::Rights;
-use super::{Wasi, stop_if_cancelled};
+use super::{Wasi, is_cancelled};
+
+/// Each takes room in the host, which untouched pages of zeros would not cost the guest. This is far
+/// more than a process usually has descriptors.
+const MAX_SUBSCRIPTIONS: u32 = 1 << 16;
 
 const CLOCK: u8 = 0;
 const READABLE: u8 = 1;
@@ -35,14 +40,16 @@ enum Condition {
 
 impl Subscription {
     fn decode<'a>(record: [u64; 6], wasi: &'a Wasi, polled: &mut Vec<PollFd<'a>>) -> Result<Self> {
-        stop_if_cancelled()?;
         let [userdata, kind, subject, timeout, _precision, flags] = record;
         let mut watch = |right, interest| {
-            if wasi.buffer(subject as u32, right | Rights::POLL)?.is_some() {
+            let descriptor = wasi.descriptors.get(subject as u32)?;
+            if descriptor.buffer(right | Rights::POLL)?.is_some() {
                 let unread = if right == Rights::READ { wasi.buffers.unread() } else { 0 };
                 return Ok(Condition::Buffered(unread));
             }
-            let file = wasi.file(subject as u32, right | Rights::POLL)?;
+            let file = descriptor.file(right | Rights::POLL)?;
+            // The count of bytes to read depends on it.
+            descriptor.publish_position()?;
             polled.push(PollFd::from_borrowed_fd(file, interest));
             Ok(Condition::Ready(polled.len() - 1))
         };
@@ -101,6 +108,20 @@ fn delay(clock: u32, timeout: u64, is_absolute: bool) -> Result<u64> {
     }
 }
 
+/// Waits until a descriptor is ready or the time is up, and gives the nanoseconds that have passed.
+fn wait(polled: &mut [PollFd], timeout: Option<u64>) -> Result<u64> {
+    let (start, mut elapsed) = (now(ClockId::Monotonic), 0);
+    loop {
+        let left = timeout.map(|timeout| timespec(timeout.saturating_sub(elapsed)));
+        let outcome = event::poll(polled, left.as_ref());
+        elapsed = now(ClockId::Monotonic) - start;
+        // Starting the whole call again after a signal would start its timeout again.
+        if outcome != Err(Os::INTR) || is_cancelled() {
+            return Ok(outcome.map(|_| elapsed)?);
+        }
+    }
+}
+
 pub fn poll_oneoff(
     wasi: &mut Wasi,
     memory: &mut Memory,
@@ -109,10 +130,10 @@ pub fn poll_oneoff(
     count: u32,
     out: Out<u32>,
 ) -> Result {
-    if count == 0 {
+    let events = memory.array::<Event>(events, count)?;
+    if !(1..=MAX_SUBSCRIPTIONS).contains(&count) {
         return Err(Errno::INVAL);
     }
-    let events = memory.array(events, count, size_of::<Event>())?;
     let mut polled = Vec::new();
     let subscriptions: Vec<_> = memory
         .records(subscriptions, count)?
@@ -120,9 +141,7 @@ pub fn poll_oneoff(
         .collect::<Result<_>>()?;
 
     let timeout = subscriptions.iter().filter_map(Subscription::timeout).min();
-    let start = now(ClockId::Monotonic);
-    event::poll(&mut polled, timeout.map(timespec).as_ref())?;
-    let elapsed = now(ClockId::Monotonic) - start;
+    let elapsed = wait(&mut polled, timeout)?;
 
     let fired = subscriptions.iter().filter_map(|waiting| waiting.event(elapsed, &polled));
     let mut stored = 0;

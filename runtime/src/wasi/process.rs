@@ -1,13 +1,11 @@
-//! Arguments, variables, randomness and the end of the guest.
+//! Arguments, variables and the end of the guest.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use rustix::rand::{GetRandomFlags, getrandom};
-
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out, Plain};
-use super::{ConfigError, Exit, Wasi, stop_if_cancelled};
+use super::{ConfigError, Exit, Wasi};
 
 /// Strings as the guest receives them: one after another, each with a final NUL.
 #[derive(Debug, Default)]
@@ -34,7 +32,7 @@ impl Strings {
     }
 
     fn store(&self, memory: &mut Memory, pointers: u32, buffer: u32) -> Result {
-        let pointers = memory.array(pointers, self.starts.len() as u32, size_of::<u32>())?;
+        let pointers = memory.array::<u32>(pointers, self.starts.len() as u32)?;
         memory.fill(buffer, self.bytes.len() as u32, &self.bytes)?;
         let places = memory.0[pointers].chunks_exact_mut(size_of::<u32>());
         self.starts.iter().zip(places).for_each(|(start, place)| (buffer + start).encode(place));
@@ -87,16 +85,5 @@ pub fn proc_raise(_: &mut Wasi, _: &mut Memory, signal: u32) -> std::result::Res
 
 pub fn sched_yield(_: &mut Wasi, _: &mut Memory) -> Result {
     std::thread::yield_now();
-    Ok(())
-}
-
-pub fn random_get(_: &mut Wasi, memory: &mut Memory, buffer: u32, length: u32) -> Result {
-    let mut rest = memory.bytes_mut(buffer, length)?;
-    while !rest.is_empty() {
-        // A signal only cuts the system call short.
-        stop_if_cancelled()?;
-        let filled = getrandom(&mut *rest, GetRandomFlags::empty())?;
-        rest = &mut rest[filled..];
-    }
     Ok(())
 }

@@ -50,10 +50,16 @@ pub fn fd_readdir(
     out: Out<u32>,
 ) -> Result {
     let descriptor = wasi.descriptors.get_mut(fd)?;
-    let earlier = descriptor.listing.take().filter(|_| cookie != 0);
     let directory = descriptor.directory(Rights::READDIR)?;
-    let listing = earlier.map_or_else(|| Listing::read(directory), Ok)?;
-    let entries = descriptor.listing.insert(listing).starting_at(cookie);
+    // A call that fails must leave the earlier cookies as they are.
+    memory.array::<u8>(buffer, capacity)?;
+    let entries = match &descriptor.listing {
+        Some(listing) if cookie != 0 => listing.starting_at(cookie),
+        _ => {
+            let listing = Listing::read(directory)?;
+            descriptor.listing.insert(listing).starting_at(cookie)
+        }
+    };
     let used = memory.fill(buffer, capacity, entries)?;
     memory.put(out, used);
     Ok(())
