@@ -1,11 +1,14 @@
 //! What all the instances of a module have in common, worked out once.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::abi::{ContextLayout, Placement};
-use crate::artifact::{ConstOp, DataSegment, ExternKind, MemoryType, ModuleInfo, Shape as Type};
+use crate::artifact::{
+    ConstOp, DataSegment, Export, ExternKind, MemoryType, ModuleInfo, Shape as Type,
+};
 use crate::registry::Registry;
 use crate::reservation::{Blueprint, Image, Reservation, Shape};
 use crate::{Error, Module};
@@ -20,6 +23,8 @@ pub(crate) struct Template {
     pub(crate) needs_heap: bool,
     /// The index of the memory that is exported as `memory`.
     pub(crate) exported_memory: Option<u32>,
+    /// The position of each export, by its name.
+    exports: OnceLock<HashMap<String, usize>>,
     imported_memories: usize,
     has_had_instance: AtomicBool,
     /// One for each of [`Self::shapes`].
@@ -44,10 +49,17 @@ impl Template {
             type_ids,
             needs_heap: info.types.iter().any(|ty| !matches!(ty.shape, Type::Func(_))),
             exported_memory: memory.map(|export| export.index),
+            exports: OnceLock::new(),
             imported_memories: info.imported(ExternKind::Memory) as usize,
             has_had_instance: false.into(),
             blueprints: OnceLock::new(),
         }
+    }
+
+    /// Like [`ModuleInfo::export`], in constant time.
+    pub(crate) fn export<'a>(&self, info: &'a ModuleInfo, name: &str) -> Option<&'a Export> {
+        let index = || info.exports.iter().map(|export| export.name.clone()).zip(0..).collect();
+        Some(&info.exports[*self.exports.get_or_init(index).get(name)?])
     }
 
     /// The memories that the module defines.

@@ -42,13 +42,17 @@ pub(super) struct Scope {
 
 pub(super) struct Scan<'a> {
     /// The text with spaces in place of the hints, so that all offsets hold.
-    pub without_hints: String,
+    pub without_hints: Cow<'a, str>,
     /// The hints, in the order of the text.
     pub annotations: Vec<Annotation<'a>>,
 }
 
 impl<'a> Scan<'a> {
     pub fn new(text: &'a str) -> Result<Self, Fault> {
+        // Most texts have no annotation, and need not be lexed twice.
+        if !text.contains("(@") {
+            return Ok(Self { without_hints: text.into(), annotations: Vec::new() });
+        }
         let annotations = find_annotations(text)?;
         let mut without_hints = String::with_capacity(text.len());
         for annotation in &annotations {
@@ -57,7 +61,7 @@ impl<'a> Scan<'a> {
             without_hints.extend(std::iter::repeat_n(' ', end - annotation.offset));
         }
         without_hints.push_str(&text[without_hints.len()..]);
-        Ok(Self { without_hints, annotations })
+        Ok(Self { without_hints: without_hints.into(), annotations })
     }
 
     /// The hints within the module that has this span.

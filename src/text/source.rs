@@ -20,7 +20,8 @@ pub(crate) struct Source<'a> {
 impl<'a> Source<'a> {
     pub(crate) fn decode(path: Option<&'a Path>, bytes: &'a [u8]) -> Result<Self, Error> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let valid_start = |_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let text = str::from_utf8(bytes).unwrap_or_else(valid_start);
         let source = Self { path, text, line_starts: OnceLock::new() };
         match bytes.get(text.len()) {
             None => Ok(source),

@@ -131,6 +131,23 @@ fn a_large_initial_memory_is_cleared_too() {
 }
 
 #[test]
+fn a_memory_that_is_filled_as_it_grows_always_ends_at_its_size() {
+    let mut guest = Guest::new(&load(
+        r#"(module (memory 60)
+          (func (export "grow") (result i32) (i32.shl (memory.grow (i32.const 1)) (i32.const 16)))
+          (func (export "swap") (param i32) (result i32)
+            (i32.load (local.get 0))
+            (i32.store (local.get 0) (i32.const 1))))"#,
+    ));
+    // This crosses several huge pages, which are faulted in ahead of the memory's end.
+    for _ in 0..140 {
+        let page = guest.get("grow", &[]);
+        assert_eq!(guest.get("swap", &[page]), 0);
+        assert_eq!(guest.trap("swap", &[page + (1 << 16)]), TrapKind::MemoryOutOfBounds);
+    }
+}
+
+#[test]
 fn the_scratch_area_starts_out_zero() {
     let text = r#"(module (func (export "f") (param i32) (if (local.get 0) (then nop))))"#;
     let parsed = sealift::parse_module(text).unwrap();

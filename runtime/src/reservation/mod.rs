@@ -88,6 +88,8 @@ pub(crate) struct Reservation {
     /// How much of the memory is accessible.
     accessible: Cell<usize>,
     has_huge_pages: Cell<bool>,
+    /// Whether the huge page that growth completed last had been used.
+    is_filling: Cell<bool>,
 }
 
 impl Reservation {
@@ -126,8 +128,9 @@ impl Reservation {
     }
 
     fn new(region: Region, shape: Shape, blueprint: Option<Arc<Blueprint>>) -> Self {
-        let (accessible, has_huge_pages) = (shape.initial.into(), false.into());
-        Self { region: ManuallyDrop::new(region), shape, blueprint, accessible, has_huge_pages }
+        let (region, accessible) = (ManuallyDrop::new(region), shape.initial.into());
+        let (has_huge_pages, is_filling) = Default::default();
+        Self { region, shape, blueprint, accessible, has_huge_pages, is_filling }
     }
 
     /// The context pointer, and the start of the memory.
@@ -159,6 +162,7 @@ impl Reservation {
         self.accessible.set(new);
         if self.has_huge_pages.get() {
             self.merge_straddled_page(old);
+            self.prepare_straddled_page(old..new);
         }
         Ok(())
     }
@@ -176,8 +180,28 @@ impl Reservation {
             && within != 0
             && start + HUGE_PAGE <= self.accessible.get()
         {
-            self.region.mapping.merge_into_huge_pages(self.shape.memory(start..start + HUGE_PAGE));
+            let page = self.shape.memory(start..start + HUGE_PAGE);
+            self.is_filling.set(self.region.mapping.merge_into_huge_pages(page));
         }
+    }
+
+    /// A guest that fills its memory in small steps would fault in each small page of the huge one
+    /// that `added` has just begun. One fault for all of it takes a tenth of the time, but needs
+    /// all of it accessible for a moment, in which none of the store's code runs.
+    fn prepare_straddled_page(&self, added: Range<usize>) {
+        let within = (self.base().addr() + added.end) % HUGE_PAGE;
+        if !self.is_filling.get()
+            || added.len() >= HUGE_PAGE
+            || !(1..=added.len()).contains(&within)
+        {
+            return;
+        }
+        let rest = self.shape.memory(added.end..added.end - within + HUGE_PAGE);
+        let mapping = &self.region.mapping;
+        if mapping.protect(rest.clone(), Access::ReadWrite).is_ok() {
+            mapping.populate(rest.clone());
+        }
+        mapping.protect(rest, Access::None).expect("moving a boundary back makes no new mapping");
     }
 }
 

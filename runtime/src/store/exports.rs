@@ -14,7 +14,8 @@ impl StoreCore {
     }
 
     pub(super) fn named_export(&self, instance: &InstanceState, name: &str) -> Option<Extern> {
-        self.exported(instance, instance.module.info().export(name)?)
+        let module = &instance.module;
+        self.exported(instance, module.template().export(module.info(), name)?)
     }
 
     /// An instance whose initializers trapped exports nothing: it has nulls where its types say not.

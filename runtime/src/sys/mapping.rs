@@ -155,10 +155,17 @@ impl Mapping {
         let _ = unsafe { self.advise(range, libc::MADV_NOHUGEPAGE) };
     }
 
-    /// Turns the pages that a range already has into huge ones, where the kernel can.
-    pub(crate) fn merge_into_huge_pages(&self, range: Range<usize>) {
+    /// Turns the pages that a range already has into huge ones, and says whether there were any
+    /// and the kernel could.
+    pub(crate) fn merge_into_huge_pages(&self, range: Range<usize>) -> bool {
         // SAFETY: the contents stay the same.
-        let _ = unsafe { self.advise(range, libc::MADV_COLLAPSE) };
+        unsafe { self.advise(range, libc::MADV_COLLAPSE) }.is_ok()
+    }
+
+    /// Faults in a range of writable pages, where the kernel can.
+    pub(crate) fn populate(&self, range: Range<usize>) {
+        // SAFETY: the contents stay the same.
+        let _ = unsafe { self.advise(range, libc::MADV_POPULATE_WRITE) };
     }
 
     /// Gives a range's pages back to the system, unless they are locked. Afterwards they read as
