@@ -161,6 +161,7 @@ impl StoreCore {
         })
     }
 
+    #[inline(always)]
     fn value_with(
         &self,
         ty: ValueType,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 
-use rustix::fs::{self, FileType, SeekFrom};
+use rustix::fs::{self, FileType, OFlags, SeekFrom};
 use rustix::termios::isatty;
 
 use super::buffer::{self, Stream};
@@ -37,10 +37,12 @@ pub enum Position {
     At(u64),
 }
 
-/// What never changes about an open file.
+/// What only the guest's own calls change about an open file.
 #[derive(Clone, Copy, Debug)]
-pub struct Kind {
+pub struct Status {
     pub ty: FileType,
+    /// For a standard stream, those that the guest first saw.
+    pub flags: OFlags,
     pub is_terminal: bool,
 }
 
@@ -56,7 +58,7 @@ pub struct Descriptor {
     read_only: bool,
     pub preopen_name: Option<Box<[u8]>>,
     pub position: Position,
-    kind: Option<Kind>,
+    status: Option<Status>,
     /// A directory's entries, once the guest has begun to read them.
     pub listing: Option<Listing>,
 }
@@ -70,7 +72,7 @@ impl Descriptor {
             read_only: false,
             preopen_name: None,
             position: Position::Kernel,
-            kind: None,
+            status: None,
             listing: None,
         }
     }
@@ -81,8 +83,8 @@ impl Descriptor {
 
     pub fn buffered(stream: Stream) -> Self {
         let rights = if stream == Stream::Input { Rights::INPUT } else { Rights::OUTPUT };
-        let kind = Some(Kind { ty: FileType::Fifo, is_terminal: false });
-        Self { kind, ..Self::new(Handle::Buffer(stream), rights) }
+        let status = Status { ty: FileType::Fifo, flags: OFlags::empty(), is_terminal: false };
+        Self { status: Some(status), ..Self::new(Handle::Buffer(stream), rights) }
     }
 
     pub fn preopen(preopen: &Preopen) -> std::result::Result<Self, ConfigError> {
@@ -155,14 +157,29 @@ impl Descriptor {
         Ok(Beneath(directory))
     }
 
-    pub fn kind(&mut self) -> Result<Kind> {
-        if let Some(kind) = self.kind {
-            return Ok(kind);
+    pub fn status(&mut self) -> Result<Status> {
+        if let Some(status) = self.status {
+            return Ok(status);
         }
         let file = self.file(Rights::empty())?;
-        let ty = type_of(file)?;
+        let (ty, flags) = (type_of(file)?, fs::fcntl_getfl(file)?);
         let is_terminal = ty == FileType::CharacterDevice && isatty(file);
-        Ok(*self.kind.insert(Kind { ty, is_terminal }))
+        Ok(*self.status.insert(Status { ty, flags, is_terminal }))
+    }
+
+    pub fn set_flags(&mut self, flags: OFlags) -> Result {
+        let file = self.file(Rights::SET_FLAGS)?;
+        // The kernel fixes these when it opens a file, and would ignore the change.
+        if (fs::fcntl_getfl(file)? ^ flags).intersects(OFlags::SYNC) {
+            return Err(Errno::NOTSUP);
+        }
+        self.publish_position()?;
+        fs::fcntl_setfl(file, flags)?;
+        self.status = None;
+        if flags.contains(OFlags::APPEND) {
+            self.position = Position::Kernel;
+        }
+        Ok(())
     }
 
     /// The position, if the kernel does not have it.

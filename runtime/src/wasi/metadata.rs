@@ -6,7 +6,7 @@ use rustix::fs::{self, AtFlags, FileType, OFlags, Stat, Timespec, Timestamps};
 
 use super::Wasi;
 use super::clock::{nanoseconds, timespec};
-use super::descriptor::Position;
+use super::descriptor::Status;
 use super::errno::{Errno, Result};
 use super::memory::{Memory, Out};
 use super::path::follows_links;
@@ -78,37 +78,21 @@ fn timestamps(accessed: u64, modified: u64, flags: u32) -> Result<Timestamps> {
 
 pub fn fd_fdstat_get(wasi: &mut Wasi, memory: &mut Memory, fd: u32, out: Out<[u64; 3]>) -> Result {
     let descriptor = wasi.descriptors.get_mut(fd)?;
-    let kind = descriptor.kind()?;
-    let host = match descriptor.buffer(Rights::empty())? {
-        Some(_) => OFlags::empty(),
-        None => fs::fcntl_getfl(descriptor.file(Rights::empty())?)?,
-    };
+    let Status { ty, flags: host, is_terminal } = descriptor.status()?;
     let flags: u64 =
         (0..).zip(DESCRIPTOR_FLAGS).map(|(bit, flag)| u64::from(host.contains(flag)) << bit).sum();
     let mut rights = descriptor.rights;
     // This is how a guest's `isatty` tells a terminal from other character devices.
-    if kind.is_terminal {
+    if is_terminal {
         rights -= Rights::SEEK | Rights::TELL;
     }
-    let type_and_flags = file_type(kind.ty) | flags << 16;
+    let type_and_flags = file_type(ty) | flags << 16;
     memory.put(out, [type_and_flags, rights.bits(), descriptor.inheriting.bits()]);
     Ok(())
 }
 
 pub fn fd_fdstat_set_flags(wasi: &mut Wasi, _: &mut Memory, fd: u32, flags: u32) -> Result {
-    let descriptor = wasi.descriptors.get_mut(fd)?;
-    let file = descriptor.file(Rights::SET_FLAGS)?;
-    let flags = descriptor_flags(flags)?;
-    // The kernel fixes these when it opens a file, and would ignore the change.
-    if (fs::fcntl_getfl(file)? ^ flags).intersects(OFlags::SYNC) {
-        return Err(Errno::NOTSUP);
-    }
-    descriptor.publish_position()?;
-    fs::fcntl_setfl(file, flags)?;
-    if flags.contains(OFlags::APPEND) {
-        descriptor.position = Position::Kernel;
-    }
-    Ok(())
+    wasi.descriptors.get_mut(fd)?.set_flags(descriptor_flags(flags)?)
 }
 
 pub fn fd_filestat_get(

@@ -18,12 +18,12 @@ fn module(functions: usize) -> Vec<u8> {
                (loop $again
                  (if (i32.load8_u offset={index} (local.get $n))
                    (then (i32.store (local.get $n) (i32.mul (local.get $n) (i32.load (local.get $n))))))
-                 (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))
-             (elem (i32.const {index}) $f{index})"
+                 (br_if $again (local.tee $n (i32.sub (local.get $n) (i32.const 1))))))"
         )
     };
     let fields: String = (0..functions).map(function).collect();
-    wat::parse_str(format!(r#"(memory 1) (table (export "") {functions} funcref) {fields}"#))
+    let names: String = (0..functions).map(|index| format!(" $f{index}")).collect();
+    wat::parse_str(format!(r#"(memory 1) (table (export "") funcref (elem {names})) {fields}"#))
         .unwrap()
 }
 

@@ -9,6 +9,8 @@ const START: u64 = 0;
 const CURRENT: u64 = 1;
 const END: u64 = 2;
 const APPEND: u64 = 1;
+const REGULAR_FILE: u64 = 4;
+const SYMBOLIC_LINK: u64 = 7;
 
 #[test]
 fn reads_fill_buffers_in_order_and_stop_at_an_overlap() {
@@ -84,7 +86,9 @@ fn transfers_polls_and_appends_go_on_from_a_seek() {
     assert_eq!(guest.load(24, 8), 5);
 
     assert_eq!(call!(guest.fd_write(fd, list, 1, OUT)), Ok(1));
+    assert_eq!(call!(guest.fd_fdstat_get(fd, OUT)), Ok(REGULAR_FILE));
     call!(guest.fd_fdstat_set_flags(fd, APPEND)).unwrap();
+    assert_eq!(call!(guest.fd_fdstat_get(fd, OUT)), Ok(REGULAR_FILE | APPEND << 16));
     assert_eq!(call!(guest.fd_tell(fd, OUT)), Ok(6));
     call!(guest.fd_seek(fd, 0, START, OUT)).unwrap();
     assert_eq!(call!(guest.fd_write(fd, list, 2, OUT)), Ok(2));
@@ -114,7 +118,7 @@ fn a_link_is_described_itself_unless_it_is_followed() {
     let mut guest = Guest::new();
     for link in ["link", "sub/link"] {
         call!(guest.path_symlink("file", WRITABLE, link)).unwrap();
-        for (lookup, file_type) in [(0, 7), (FOLLOW, 4)] {
+        for (lookup, file_type) in [(0, SYMBOLIC_LINK), (FOLLOW, REGULAR_FILE)] {
             call!(guest.path_filestat_get(WRITABLE, lookup, link, OUT)).unwrap();
             assert_eq!(guest.load(16, 1), file_type);
         }
