@@ -12,12 +12,14 @@ use super::contender::{Conditions, Contender, Step, Stop};
 use super::metric::Metric;
 use super::plan::{Plan, Rounds};
 use super::record::{Record, Workload};
+use super::statistics::Estimate;
 
 /// What the user chose; the rest follows from how long things take.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sampling (each is chosen by a trial run unless given)")]
 pub struct Effort {
-    /// Processes that run each variant; more give narrower intervals [10 to 30]
+    /// Processes that run each variant; more give narrower intervals [10 to 30, or until
+    /// ratios are known to 4%]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(3..=10_000))]
     processes: Option<u32>,
     /// Processes that compile each module [1 to 10]
@@ -76,14 +78,17 @@ impl Session<'_> {
             samples: effort.samples.unwrap_or(plan.samples),
             batch: effort.batch.unwrap_or(plan.batch),
         };
-        Stage::new("Running", Step::Sample(plan), modules)
-            .run(self, Rounds::RUNNING.overridden(effort.processes))?;
+        Stage::new("Running", Step::Sample(plan), modules).compare(
+            self,
+            Metric::Run,
+            Rounds::RUNNING.overridden(effort.processes),
+        )?;
 
         for metric in [Metric::Process, Metric::CompilingProcess] {
             let commands = self.compared_by(metric);
             if !commands.is_empty() {
                 Stage::new("Timing processes", Step::Whole(metric), [vec![0], commands].concat())
-                    .run(self, Rounds::WHOLE_PROCESSES.overridden(effort.processes))?;
+                    .compare(self, metric, Rounds::WHOLE_PROCESSES.overridden(effort.processes))?;
             }
         }
         Ok(plan)
@@ -108,8 +113,28 @@ impl Stage {
         Self { title, step, members, rounds_done: 0, elapsed: Duration::ZERO }
     }
 
-    /// Goes on until it has done so many rounds in all. When to stop never depends on a comparison,
-    /// since stopping at a chance difference would void the intervals.
+    /// Runs the rounds, and more while the subject's ratio to another member is imprecise.
+    fn compare(
+        &mut self,
+        session: &mut Session,
+        metric: Metric,
+        rounds: Rounds,
+    ) -> Result<(), Stop> {
+        let mut next = Some(rounds);
+        while let Some(rounds) = next {
+            self.run(session, rounds)?;
+            let values = |member: usize| session.contenders[member].variant.values(metric);
+            let ratios = self
+                .members
+                .iter()
+                .map(|&other| Estimate::paired_ratio(&values(0), &values(other)));
+            next =
+                rounds.extended(self.rounds_done, self.elapsed / self.members.len() as u32, ratios);
+        }
+        Ok(())
+    }
+
+    /// Goes on until it has done so many rounds in all.
     fn run(&mut self, session: &mut Session, rounds: Rounds) -> Result<(), Stop> {
         let width = self.members.len() as u32;
         // The bar moves only between processes, so that drawing it disturbs none.

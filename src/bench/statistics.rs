@@ -56,6 +56,11 @@ impl Estimate {
         Self { interval: self.interval.map(|[low, high]| [low / factor, high * factor]), ..self }
     }
 
+    /// The factor by which the interval reaches to either side.
+    pub fn margin(&self) -> Option<f64> {
+        self.interval.map(|[low, high]| (high / low).sqrt())
+    }
+
     /// Whether the interval rules out a value.
     pub fn excludes(&self, value: f64) -> bool {
         self.interval.is_some_and(|[low, high]| value < low || high < value)
@@ -152,9 +157,12 @@ fn t_within(angle: f64, degrees: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use fastrand::Rng;
 
     use super::*;
+    use crate::bench::plan::Rounds;
 
     const TRIALS: usize = 1000;
 
@@ -225,6 +233,27 @@ mod tests {
     fn a_slowdown_of_a_tenth_is_found() {
         let found = share(|rng| interleaved(rng, 30, 1.1).interval.unwrap()[0] > 1.0);
         assert!(found > 0.97, "{found}");
+    }
+
+    /// Two variants on a very noisy machine, with rounds added as a session adds them.
+    fn until_precise(rng: &mut Rng, ratio: f64) -> Estimate {
+        let (pace, mut rounds, mut ratios) = (Duration::from_millis(30), Rounds::RUNNING, vec![]);
+        loop {
+            let count = rounds.count(pace);
+            ratios.resize_with(count as usize, || ratio * noise(rng, 0.15));
+            let found = Estimate::of(&ratios);
+            let Some(more) = rounds.extended(count, pace * count, [found].into_iter()) else {
+                return found;
+            };
+            rounds = more;
+        }
+    }
+
+    #[test]
+    fn added_rounds_find_a_slowdown_in_noise_and_raise_no_false_alarms() {
+        let found = share(|rng| until_precise(rng, 1.1).excludes(1.0));
+        let false_alarms = share(|rng| until_precise(rng, 1.0).excludes(1.0));
+        assert!(found > 0.99 && false_alarms < 0.025, "{found} {false_alarms}");
     }
 
     #[test]
