@@ -14,6 +14,7 @@ use std::{env, fs, panic};
 
 use fastrand::Rng;
 use sealift::Options;
+use sealift_ir::RangeBudget;
 use wast::lexer::{Lexer, TokenKind};
 
 /// What the suite holds beside its top-level scripts that Sealift must pass too.
@@ -58,6 +59,14 @@ fn they_pass_with_a_collection_at_every_allocation_and_failing_guards() {
     let mut options = Options::default();
     options.heap.collects_always = true;
     options.passes.failing_guards = NonZeroU32::new(3);
+    run_all(&options, |binary| binary);
+}
+
+#[test]
+fn they_pass_with_values_in_the_frame_as_in_huge_functions() {
+    let mut options = Options::default();
+    options.heap.collects_always = true;
+    options.passes.range_budget = RangeBudget::of(0);
     run_all(&options, |binary| binary);
 }
 

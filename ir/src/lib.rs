@@ -29,6 +29,6 @@ pub use module::{
 pub use probability::Probability;
 pub use resume::{Body, FrameLayout, ResumePoint};
 pub use schedule::{Blocks, Demand, Schedule, values_needed};
-pub use ssa::{Solution, Variable, Variables};
+pub use ssa::{RangeBudget, Solution, Variable, Variables};
 pub use stamp::Stamp;
 pub use verify::Violation;

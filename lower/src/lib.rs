@@ -10,10 +10,11 @@ mod machine;
 mod placement;
 mod record;
 mod snippets;
+mod sprawl;
 mod tail_calls;
 mod thunks;
 
-use cranelift_codegen::ir::Function;
+use cranelift_codegen::ir::{Function, StackSlot};
 use sealift_ir::{Body, Frequencies, Kind, Position, ResumePoint};
 use sealift_passes::{Compilation, Journal, Optimizer, Snapshot};
 
@@ -31,6 +32,8 @@ pub struct Lowered {
     pub positions: Vec<Position>,
     /// What its deoptimizing exits need.
     pub exits: Exits,
+    /// A part of the frame that holds only references, all of which count at every call.
+    pub references: Option<StackSlot>,
     /// What was recorded on the way.
     pub journal: Journal,
 }
@@ -73,7 +76,15 @@ pub fn lower_function(
     let is_hinted = !environment.module.hints.function(function).is_empty();
     let weighs_blocks = !optimizer.options.is_for_drafts()
         && (is_hinted || schedule.cfg.loops().ids().next().is_some());
-    let nodes = emit::emit(environment, weighs_blocks, &graph, &schedule, &frequencies, out);
+    let emit::Emitted { nodes, references } = emit::emit(
+        environment,
+        weighs_blocks,
+        optimizer.options.range_budget,
+        &graph,
+        &schedule,
+        &frequencies,
+        out,
+    );
     let mut positions = graph.positions().values().copied().collect();
     if journal.explains() {
         let body = environment.module.body(function).expect("the function is defined");
@@ -82,5 +93,5 @@ pub fn lower_function(
         journal.code = record::separate_locations(out, &graph, &nodes, &mut positions, entry);
     }
     journal.record("clif", || Some(Snapshot::Clif(out.to_string())));
-    Lowered { positions, exits, journal }
+    Lowered { positions, exits, references, journal }
 }

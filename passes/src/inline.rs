@@ -71,6 +71,10 @@ impl Callee {
             cost.size += size;
             cost.work += size * frequencies[block];
         }
+        // A copy would share its slots with the caller's.
+        if graph.has(Kind::SlotSet) {
+            cost.size = f64::INFINITY;
+        }
         Self {
             cost,
             calls: call_frequencies(graph, &frequencies).into_iter().collect(),

@@ -180,6 +180,7 @@ impl<'a> Optimizer<'a> {
                 _ => Checkpoints::Nowhere,
             },
             is_draft: self.options.is_for_drafts(),
+            range_budget: self.options.range_budget,
             ..LiftOptions::PLAIN
         }
     }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use sealift_ir::Module;
+use sealift_ir::{Module, RangeBudget};
 
 use crate::pipeline::{CHECK_PROFILE, SPECULATE, STAGES, pass_names};
 
@@ -23,6 +23,8 @@ pub struct Options {
     pub detailed_functions: Vec<u32>,
     /// For testing deoptimization: puts guards everywhere, and makes one in so many fail.
     pub failing_guards: Option<NonZeroU32>,
+    /// For testing what huge functions fall back on: how far values may stay in registers.
+    pub range_budget: RangeBudget,
 }
 
 /// A name that is not in the table of passes.
@@ -67,6 +69,7 @@ impl Options {
             disabled: [&self.disabled[..], &[SPECULATE]].concat(),
             is_for_drafts: true,
             failing_guards: Some(TURNS_IN_A_DRAFT),
+            range_budget: self.range_budget,
             ..Self::default()
         }
     }

@@ -163,7 +163,7 @@ impl Generator<'_> {
         let relocations = buffer.relocs().iter().map(|reloc| relocation(&backend.function, reloc));
         let (sites, exits, journal) = match source {
             Some((index, lowered)) => (
-                Sites::of_function(&buffer, module, index, &lowered.positions),
+                Sites::of_function(&buffer, module, index, &backend.function, &lowered),
                 lowered.exits,
                 Some(finish_journal(lowered.journal, &buffer)),
             ),

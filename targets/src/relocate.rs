@@ -17,12 +17,6 @@ pub(crate) fn reach(kind: Reloc) -> u32 {
     }
 }
 
-/// Whether one write can aim a reference elsewhere while other threads run it. aarch64 takes an
-/// address with two instructions, and lets only its branches change under a core.
-pub(crate) fn can_change(kind: Reloc) -> bool {
-    !matches!(kind, Reloc::Aarch64AdrPrelPgHi21 | Reloc::Aarch64AddAbsLo12Nc)
-}
-
 /// What the four bytes at `offset`, which were emitted as `blank`, become for `target`. That must
 /// be within [reach].
 pub(crate) fn aim(blank: u32, kind: Reloc, offset: u32, target: u32) -> u32 {

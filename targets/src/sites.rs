@@ -1,9 +1,12 @@
 //! Finds the places where a unit's code can stop, and their positions in the module.
 
+use std::ops::Range;
+
 use cranelift_codegen::entity::EntityRef;
+use cranelift_codegen::ir::{Function, StackSlot};
 use cranelift_codegen::{Final, MachBufferFinalized};
 use sealift_ir::{self as ir, Module};
-use sealift_lower::trap_kind;
+use sealift_lower::{Lowered, POINTER, trap_kind};
 use sealift_runtime::artifact::{Position, Site, SourceMap, StackMaps};
 
 type Buffer = MachBufferFinalized<Final>;
@@ -25,21 +28,25 @@ impl Sites {
         }
     }
 
-    /// The sites of a defined function, whose source locations are indices into `positions`.
+    /// The sites of a defined function, whose Cranelift IR is `clif`.
     pub fn of_function(
         buffer: &Buffer,
         module: &Module,
         function: u32,
-        positions: &[ir::Position],
+        clif: &Function,
+        lowered: &Lowered,
     ) -> Self {
-        let mut positions: Vec<_> = positions.iter().map(runtime_position).collect();
+        let mut positions: Vec<_> = lowered.positions.iter().map(runtime_position).collect();
         let first_byte = positions.len() as u32;
         let body = module.body(function).expect("the function is defined");
         positions.push(Position { function, offset: body.range().start as u32, caller: None });
 
         let sites =
             find_sites(buffer, |offset| source_location(buffer, offset).or(Some(first_byte)));
-        Self { sites, positions, stack_maps: stack_maps(buffer) }.without_unused_positions()
+        let areas = lowered.references.map(|area| reference_area(buffer, clif, area));
+        let stack_maps =
+            StackMaps { entries: listed_references(buffer), areas: Vec::from_iter(areas) };
+        Self { sites, positions, stack_maps }.without_unused_positions()
     }
 
     /// An empty map that takes `all` without growing, which would briefly triple its size.
@@ -53,8 +60,7 @@ impl Sites {
 
     /// Adds the sites to the maps, given that their code lies at `start`, after all the rest.
     pub fn append_to(self, map: &mut SourceMap, stack_maps: &mut StackMaps, start: u32) {
-        let entries = self.stack_maps.entries.into_iter();
-        stack_maps.entries.extend(entries.map(|(offset, distance)| (start + offset, distance)));
+        stack_maps.append(self.stack_maps, start);
         let base = map.positions.len() as u32;
         let shift = |position: Option<u32>| position.map(|index| base + index);
         map.sites.extend(self.sites.into_iter().map(|site| Site {
@@ -112,11 +118,19 @@ fn find_sites(buffer: &Buffer, position_at: impl Fn(u32) -> Option<u32>) -> Vec<
 }
 
 /// Cranelift counts from the stack pointer, which is `depth` below the frame pointer at the call.
-fn stack_maps(buffer: &Buffer) -> StackMaps {
+fn listed_references(buffer: &Buffer) -> Vec<(u32, u32)> {
     let entries = buffer.user_stack_maps().iter().flat_map(|(return_address, depth, map)| {
         map.entries().map(move |(_, offset)| (*return_address, depth - offset))
     });
-    StackMaps { entries: entries.collect() }
+    entries.collect()
+}
+
+/// The function's code, and the distances below the frame pointer that `area` covers.
+fn reference_area(buffer: &Buffer, clif: &Function, area: StackSlot) -> (Range<u32>, Range<u32>) {
+    let frame = buffer.frame_layout().expect("a function with slots has a frame");
+    let farthest = frame.frame_to_fp_offset - frame.stackslots[area].offset;
+    let end = farthest + POINTER.bytes();
+    (0..buffer.total_size(), end - clif.sized_stack_slots[area].size..end)
 }
 
 fn source_location(buffer: &Buffer, offset: u32) -> Option<u32> {

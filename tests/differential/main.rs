@@ -25,6 +25,7 @@ use std::{env, fs, thread};
 
 use fastrand::Rng;
 use sealift::{Options, Placement};
+use sealift_ir::RangeBudget;
 
 use compare::{Case, Tally};
 
@@ -184,6 +185,9 @@ fn check(case: Case<'_>, rng: &Rng) -> Result<Tally, String> {
         let mut options =
             Options { placement, lazy: rng.clone().fork().u8(..4) == 0, ..Options::default() };
         options.passes.failing_guards = failing_guards;
+        if rng.clone().fork().fork().u8(..3) == 0 {
+            options.passes.range_budget = RangeBudget::of(1 << rng.clone().u8(..12));
+        }
         options.heap.collects_always = rng.clone().u8(..4) > 0;
         total += compare::run(case, &options, rng.clone()).map_err(|difference| {
             let passes_without = |pass: &&str| {

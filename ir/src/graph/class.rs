@@ -101,6 +101,8 @@ bitflags::bitflags! {
         const ELEMENTS = 128;
         /// The values that the exception in flight carries.
         const PAYLOAD = 256;
+        /// The variables that live in the function's stack frame.
+        const SLOTS = 512;
     }
 
     /// Algebraic properties of a node class.

@@ -106,6 +106,8 @@ const WRITES_ELEMENT: Effects = Effects::new(Places::ELEMENTS, Places::ELEMENTS,
 const READS_PAYLOAD: Effects = Effects::new(Places::PAYLOAD, NOTHING, false);
 const WRITES_PAYLOAD: Effects = Effects::new(NOTHING, Places::PAYLOAD, false);
 const REPLACES_PAYLOAD: Effects = Effects::new(Places::all(), Places::PAYLOAD, true);
+const READS_SLOT: Effects = Effects::new(Places::SLOTS, NOTHING, false);
+const WRITES_SLOT: Effects = Effects::new(NOTHING, Places::SLOTS, false);
 const COUNTS: Effects = Effects::new(Places::COUNTERS, Places::COUNTERS, false);
 const COUNTS_CALLEE: Effects = Effects::new(Places::all(), Places::COUNTERS, true);
 
@@ -145,6 +147,13 @@ node_table! {
     Phi [merge: Association, values: Value list] Pinned, PLAIN, PURE, 0, 0;
     /// One of a call's results.
     Result(u32) [call: Association] Pinned, PLAIN, PURE, 0, 0;
+
+    // Variables that live in the stack frame, each by its number and type.
+
+    /// Reads a variable.
+    SlotGet(u32, Type) [] Fixed, PLAIN, READS_SLOT, 4, 1;
+    /// Writes a variable.
+    SlotSet(u32, Type) [value: Value] Fixed, PLAIN, WRITES_SLOT, 1, 1;
 
     // Speculation.
 

@@ -60,7 +60,28 @@ pub(super) struct Operation {
     pub is_tail_call: bool,
 }
 
+impl Instruction {
+    pub fn inputs(&self) -> Range<Variable> {
+        match *self {
+            Self::Move { from, .. } => from..from + 1,
+            Self::Node(operation) => operation.inputs(),
+        }
+    }
+
+    pub fn results(&self) -> Range<Variable> {
+        match *self {
+            Self::Move { to, .. } => to..to + 1,
+            Self::Node(operation) => operation.results(),
+        }
+    }
+}
+
 impl Operation {
+    /// An operation that stands for no instruction of the module.
+    pub fn new(op: Op, ty: Type, first: Variable, inputs: u32, results: u16) -> Self {
+        Self { op, ty, first, inputs, results, offset: 0, hint: None, is_tail_call: false }
+    }
+
     pub fn inputs(&self) -> Range<Variable> {
         self.first..self.first + self.inputs
     }
@@ -79,6 +100,16 @@ pub(super) enum Exit {
     Split(Split),
     /// A `Return` or a `Trap`.
     Leave(Operation),
+}
+
+impl Exit {
+    pub fn inputs(&self) -> Range<Variable> {
+        match self {
+            Self::Split(split) => split.input..split.input + 1,
+            Self::Leave(operation) => operation.inputs(),
+            Self::Jump(_) | Self::Unused => 0..0,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -149,18 +180,10 @@ impl Code {
                 variables.read(id, (self.locals.len() + slot) as Variable);
             }
             for instruction in &self.instructions[block.instructions.clone()] {
-                let (inputs, results) = match *instruction {
-                    Instruction::Move { to, from } => (from..from + 1, to..to + 1),
-                    Instruction::Node(operation) => (operation.inputs(), operation.results()),
-                };
-                inputs.for_each(|input| variables.read(id, input));
-                results.for_each(|result| variables.write(id, result));
+                instruction.inputs().for_each(|input| variables.read(id, input));
+                instruction.results().for_each(|result| variables.write(id, result));
             }
-            match &block.exit {
-                Exit::Split(split) => variables.read(id, split.input),
-                Exit::Leave(exit) => exit.inputs().for_each(|input| variables.read(id, input)),
-                Exit::Jump(_) | Exit::Unused => {}
-            }
+            block.exit.inputs().for_each(|input| variables.read(id, input));
         }
         variables
     }

@@ -8,7 +8,7 @@ use super::control::Frame;
 use super::{LiftOptions, operators};
 use crate::hints::{Frequency, FunctionHints};
 use crate::ssa::Variable;
-use crate::{BlockId, Module, Op, Relation, Sign, Type, When};
+use crate::{BlockId, FrameLayout, Module, Op, Relation, Sign, Type, When};
 
 pub(super) const VALIDATED: &str = "the module was validated";
 
@@ -309,7 +309,8 @@ impl Decoder<'_> {
         let block = &mut self.code.blocks[id];
         block.instructions.start = self.code.instructions.len();
         block.preceding_offset = self.offset;
-        if self.frame_states {
+        // With more values there will be no frame states after all.
+        if self.frame_states && self.code.variable_count <= FrameLayout::MAX_VALUES {
             block.stack = self.stack.as_slice().into();
         }
         (self.block, self.leader) = (Some(id), id);

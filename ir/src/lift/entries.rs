@@ -104,8 +104,7 @@ impl Entries<'_> {
         results: u16,
     ) -> &mut Operation {
         let offset = self.code.blocks[BlockId::ENTRY].preceding_offset;
-        let operation =
-            Operation { op, ty, first, inputs, results, offset, hint: None, is_tail_call: false };
+        let operation = Operation { offset, ..Operation::new(op, ty, first, inputs, results) };
         match self.code.instructions.push_mut(Instruction::Node(operation)) {
             Instruction::Node(operation) => operation,
             Instruction::Move { .. } => unreachable!("a node was just added"),

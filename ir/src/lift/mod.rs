@@ -19,6 +19,7 @@ mod operators;
 mod outline;
 mod references;
 mod relaxed;
+mod slots;
 mod wide;
 
 use wasmparser::FuncType;
@@ -28,7 +29,7 @@ use self::entries::Entries;
 pub use self::exceptions::THROWS;
 pub(crate) use self::outline::{Call, Ending, Outline, outline};
 use crate::hints::Frequency;
-use crate::ssa::{Arm, Assembler, Solution, Variable};
+use crate::ssa::{Arm, Assembler, RangeBudget, Solution, Variable};
 use crate::{
     BlockId, Flow, FrameLayout, Graph, Groups, Module, NodeId, Nodes, Op, Position, ResumePoint,
     Role, Type, When,
@@ -58,6 +59,8 @@ pub struct LiftOptions<'a> {
     pub checkpoints: Checkpoints,
     /// Whether to leave exception handlers, and an interpreter's later turns, to the generic body.
     pub is_draft: bool,
+    /// The variables that this does not cover live in the stack frame, and rule out frame states.
+    pub range_budget: RangeBudget,
     /// If there are any, the graph takes the address of a stored frame as its only parameter, and
     /// resumes at the one of these that the frame names. They are sorted.
     pub entries: &'a [ResumePoint],
@@ -73,6 +76,7 @@ impl LiftOptions<'_> {
         tracks_sources: false,
         checkpoints: Checkpoints::Nowhere,
         is_draft: false,
+        range_budget: RangeBudget::USUAL,
         entries: &[],
         reentries: &[],
     };
@@ -90,8 +94,11 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
         (options.checkpoints, options.is_draft) = (Checkpoints::Nowhere, false);
     }
     let mut flow = code.flow();
-    let Solution { mut phis, live } =
-        code.variables(&flow).solve(&flow, options.has_frame_states());
+    let Solution { mut phis, live, mut sprawling } =
+        code.variables(&flow).solve_within(&flow, options.has_frame_states(), options.range_budget);
+    if !sprawling.is_empty() {
+        (options.checkpoints, options.is_draft) = (Checkpoints::Nowhere, false);
+    }
     options.is_draft = options.is_draft && draft::affords_exits(&code, &flow, &live);
     let declared = module.function_type(function).params();
     let mut parameters: Vec<_> = (0..).zip(declared.iter().map(|&ty| Type::from(ty))).collect();
@@ -106,8 +113,21 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
         let is_generic = options.checkpoints == Checkpoints::Nowhere;
         entries.resume_at(options.entries, is_generic.then_some(function));
         flow = code.flow();
-        phis = code.variables(&flow).solve(&flow, false).phis;
+        // Frame states cannot hold variables that sprawl.
+        let budget =
+            if sprawling.is_empty() { RangeBudget::UNLIMITED } else { options.range_budget };
+        Solution { phis, sprawling, .. } = code.variables(&flow).solve_within(&flow, false, budget);
         parameters = vec![(frame, Type::I64)];
+    }
+    let zeros: Vec<_> = (0..).zip(code.locals.iter().copied()).skip(declared.len()).collect();
+    if !sprawling.is_empty() {
+        slots::keep_in_frame(
+            module,
+            &mut code,
+            &flow,
+            &sprawling,
+            &[&zeros[..], &parameters].concat(),
+        );
     }
     let mut graph = Graph::new(parameters.iter().map(|&(_, ty)| ty), options.folds);
     if options.tracks_sources {
@@ -115,7 +135,7 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
     }
     graph.reserve(code.instructions.len() / 2 + code.blocks.len() * 2);
     let mut assembler = Assembler::new(&mut graph, &flow, code.variable_count as usize, phis);
-    for (local, &ty) in (0..).zip(&code.locals).skip(declared.len()) {
+    for (local, ty) in zeros {
         let zero = assembler.graph.constant(ty, 0);
         assembler.set(local, zero);
     }

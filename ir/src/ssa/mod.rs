@@ -2,7 +2,11 @@
 //! this, so no pass places a phi for the code that it duplicates.
 
 mod assembler;
+mod budget;
+mod frontiers;
+mod live_range;
 mod variables;
 
 pub(crate) use assembler::{Arm, Assembler};
+pub use budget::RangeBudget;
 pub use variables::{Solution, Variable, Variables};

@@ -3,7 +3,10 @@
 //! Each variable is followed on its own, so the cost is the size of the live ranges rather than
 //! the number of variables times the number of blocks.
 
-use crate::{BlockId, BlockMap, Flow, Groups};
+use super::RangeBudget;
+use super::frontiers::frontiers;
+use super::live_range::LiveRange;
+use crate::{BlockId, Flow, Groups};
 
 /// A variable's number.
 pub type Variable = u32;
@@ -30,6 +33,8 @@ pub struct Solution {
     pub phis: Groups<Variable>,
     /// Those that are live at the block's start, if that was asked for.
     pub live: Groups<Variable>,
+    /// Those that the budget did not cover, which are in no block's lists.
+    pub sprawling: Vec<Variable>,
 }
 
 impl Variables {
@@ -59,57 +64,48 @@ impl Variables {
 
     /// Finds the phis and, if it is wanted, the liveness.
     pub fn solve(&self, flow: &Flow, wants_liveness: bool) -> Solution {
+        self.solve_within(flow, wants_liveness, RangeBudget::UNLIMITED)
+    }
+
+    /// The same for the variables that the budget covers.
+    pub fn solve_within(&self, flow: &Flow, wants_liveness: bool, budget: RangeBudget) -> Solution {
+        let frontiers = frontiers(flow, budget.steps());
+        let (mut phis, mut live) = (Vec::new(), Vec::new());
+        let sprawling = self.follow_each(flow, budget, |range, writes| {
+            let merges = match &frontiers {
+                Some(frontiers) => range.merges_of_values(frontiers, writes)?,
+                None => range.all_merges()?,
+            };
+            phis.extend(merges.iter().map(|merge| (merge.as_u32(), range.variable)));
+            if wants_liveness {
+                live.extend(range.blocks.iter().map(|block| (block.as_u32(), range.variable)));
+            }
+            Some(())
+        });
+        let blocks = flow.block_count();
+        Solution { phis: Groups::new(blocks, &phis), live: Groups::new(blocks, &live), sprawling }
+    }
+
+    /// The variables whose live ranges the budget does not cover, if they need no phis.
+    pub fn sprawling(&self, flow: &Flow, budget: RangeBudget) -> Vec<Variable> {
+        self.follow_each(flow, budget, |_, _| Some(()))
+    }
+
+    /// Shows `visit` each variable's range and writes. Gives those for which the budget ran out.
+    fn follow_each(
+        &self,
+        flow: &Flow,
+        mut budget: RangeBudget,
+        mut visit: impl FnMut(&mut LiveRange<'_>, &[BlockId]) -> Option<()>,
+    ) -> Vec<Variable> {
         let count = self.last_access.len();
         let (reads, writes) = (Groups::new(count, &self.reads), Groups::new(count, &self.writes));
-        let frontiers = dominance_frontiers(flow);
-        // Each table holds the last variable for which its statement was true of a block.
-        let [mut is_written, mut is_live, mut has_phi] =
-            std::array::from_fn(|_| BlockMap::with_default(NONE));
-        let (mut phis, mut live, mut pending) = (Vec::new(), Vec::new(), Vec::new());
-        for variable in (0..count as u32).filter(|&variable| !reads.get(variable).is_empty()) {
-            for &block in writes.get(variable) {
-                is_written[block] = variable;
-            }
-            pending.extend(reads.get(variable));
-            while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut is_live[block], variable) != variable {
-                    if wants_liveness {
-                        live.push((block.as_u32(), variable));
-                    }
-                    let passes_through = |&&from: &&BlockId| is_written[from] != variable;
-                    pending.extend(flow.predecessors(block).iter().filter(passes_through));
-                }
-            }
-            pending.extend(writes.get(variable));
-            while let Some(block) = pending.pop() {
-                for &merge in frontiers.get(block.as_u32()) {
-                    if is_live[merge] == variable && has_phi[merge] != variable {
-                        has_phi[merge] = variable;
-                        phis.push((merge.as_u32(), variable));
-                        pending.push(merge);
-                    }
-                }
-            }
-        }
-        let blocks = flow.block_count();
-        Solution { phis: Groups::new(blocks, &phis), live: Groups::new(blocks, &live) }
+        budget.earn(self.reads.len() + self.writes.len());
+        let mut range = LiveRange::new(flow, budget);
+        let mut sprawls = |variable| {
+            let (reads, writes) = (reads.get(variable), writes.get(variable));
+            range.follow(variable, reads, writes).and_then(|()| visit(&mut range, writes)).is_none()
+        };
+        (0..count as u32).filter(|&it| !reads.get(it).is_empty() && sprawls(it)).collect()
     }
-}
-
-/// For each block, the merges at which its dominance ends.
-fn dominance_frontiers(flow: &Flow) -> Groups<BlockId> {
-    let mut pairs = Vec::new();
-    let mut last_merge = BlockMap::<BlockId>::new();
-    for &merge in flow.order() {
-        for &from in flow.predecessors(merge) {
-            let mut runner = Some(from);
-            while let Some(block) = runner.filter(|_| runner != flow.dominator(merge))
-                && std::mem::replace(&mut last_merge[block], merge) != merge
-            {
-                pairs.push((block.as_u32(), merge));
-                runner = flow.dominator(block);
-            }
-        }
-    }
-    Groups::new(flow.block_count(), &pairs)
 }

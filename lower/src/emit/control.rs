@@ -34,6 +34,9 @@ impl Emitter<'_> {
         let block = self.block(id);
         self.builder.switch_to_block(block);
         self.builder.ensure_inserted_block();
+        if id == BlockId::ENTRY {
+            self.clear_references();
+        }
         self.define_params(block, self.graph.pinned(self.cfg.first(id)));
         self.receive_outcome(id);
         if id == BlockId::ENTRY {

@@ -10,6 +10,7 @@ mod catching;
 mod control;
 mod memory;
 mod objects;
+mod slots;
 mod uses;
 mod vector;
 mod weights;
@@ -20,11 +21,13 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::FxHashMap;
 use sealift_ir::{
-    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, Role, Schedule, Type,
+    BlockId, BlockMap, Body, Cfg, Frequencies, Graph, NodeId, NodeMap, Op, RangeBudget, Role,
+    Schedule, Type,
 };
 
+use self::slots::{Slots, Tenant};
 use self::uses::Uses;
-use crate::{Environment, Symbol, layout};
+use crate::{Environment, Symbol, layout, sprawl};
 
 /// The Cranelift values that stand for one node.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +42,7 @@ struct Emitter<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
     uses: Uses,
+    slots: Slots,
     builder: FunctionBuilder<'a>,
     blocks: BlockMap<PackedOption<Block>>,
     forms: NodeMap<Forms>,
@@ -56,22 +60,31 @@ struct Emitter<'a> {
     halves: wide::Halves<'a>,
 }
 
-/// Fills `out`, which has only its signature so far. If the graph tracks sources, gives the
-/// node that each instruction is for.
+/// What [`emit`] tells about the function that it filled.
+pub(crate) struct Emitted {
+    /// The node that each instruction is for, if the graph tracks sources.
+    pub nodes: Vec<NodeId>,
+    /// A part of the frame that holds only references, if there is one.
+    pub references: Option<ir::StackSlot>,
+}
+
+/// Fills `out`, which has only its signature so far.
 pub(crate) fn emit(
     environment: &Environment<'_>,
     weighs_blocks: bool,
+    range_budget: RangeBudget,
     graph: &Graph,
     schedule: &Schedule,
     frequencies: &Frequencies,
     out: &mut ir::Function,
-) -> Vec<NodeId> {
+) -> Emitted {
     let mut context = FunctionBuilderContext::new();
     let mut emitter = Emitter {
         environment,
         graph,
         cfg: &schedule.cfg,
         uses: Uses::new(graph, schedule, environment.machine.addressing),
+        slots: Slots::new(graph, &sprawl::values(graph, schedule, range_budget), out),
         builder: FunctionBuilder::new(out, &mut context),
         blocks: BlockMap::new(),
         forms: NodeMap::new(),
@@ -104,11 +117,11 @@ pub(crate) fn emit(
         emitter.builder.seal_all_blocks();
         emitter.builder.finalize(environment.frontend_config());
     }
-    let blocks = emitter.blocks;
+    let (blocks, references) = (emitter.blocks, emitter.slots.references);
     if weighs_blocks {
         weights::mark(out, &schedule.cfg, frequencies, &order, |block| blocks[block].unwrap());
     }
-    nodes
+    Emitted { nodes, references }
 }
 
 /// Whether `node` stores to where the node before it loaded from. Only that load can trap, and the
@@ -174,6 +187,11 @@ impl Emitter<'_> {
                 return self.write_object(node);
             }
             Op::Checkpoint => return,
+            Op::SlotSet(variable, ty) => {
+                let value = self.value(self.graph.inputs(node)[0]);
+                return self.store_slot(Tenant::Variable(variable, ty), ty, value);
+            }
+            Op::SlotGet(variable, ty) => self.load_slot(Tenant::Variable(variable, ty), ty),
             Op::FieldGet(_) | Op::ElementGet(_) | Op::ArrayLength => self.read_object(node),
             Op::Claim | Op::AddressOf => self.same_bits(node),
             Op::Load(access) => self.load(node, access),
@@ -215,6 +233,9 @@ impl Emitter<'_> {
 
     /// Records a node's value. For an `i32` that may also be its extension with zeros.
     fn define(&mut self, node: NodeId, value: Value) {
+        if self.slots.holds(node) {
+            return self.store_slot(Tenant::Value(node), self.graph.ty(node), value);
+        }
         if self.graph.ty(node) == Type::Ref && self.may_move(node) {
             self.builder.declare_value_needs_stack_map(value);
             self.has_roots = true;
@@ -237,7 +258,13 @@ impl Emitter<'_> {
 
     /// A node's value, in whichever lanes it was made.
     fn value(&mut self, node: NodeId) -> Value {
-        self.forms[node].plain.expand().unwrap_or_else(|| self.floating(node))
+        match self.forms[node].plain.expand() {
+            Some(value) => value,
+            None if self.slots.holds(node) => {
+                self.load_slot(Tenant::Value(node), self.graph.ty(node))
+            }
+            None => self.floating(node),
+        }
     }
 
     /// A node's value with the lanes of `ty`, if it is a vector.

@@ -170,7 +170,7 @@ impl Linker {
         let references =
             if access == Access::Direct { std::mem::take(references) } else { Vec::new() };
         for reference @ Reference { offset, kind, .. } in references {
-            if !relocate::can_change(kind) || offset.abs_diff(start) > relocate::reach(kind) {
+            if offset.abs_diff(start) > relocate::reach(kind) {
                 continue;
             } else if CodeSpace::is_patchable(offset) {
                 // SAFETY: the stub and the code do the same, and only the linker writes.

@@ -1,0 +1,88 @@
+//! Keeps the variables and values that [sprawl](sealift_ir::RangeBudget) in the stack frame.
+//!
+//! The references among them lie together. The collector visits them all at every call, which
+//! spares listing the live ones for each, so they start as null.
+
+use cranelift_codegen::ir::{
+    Function, InstBuilder, StackSlot, StackSlotData, StackSlotKind, Value, types,
+};
+use rustc_hash::FxHashMap;
+use sealift_ir::{Graph, Kind, NodeId, Op, Type};
+
+use super::memory::TRUSTED;
+use super::{Emitter, clif_type};
+use crate::POINTER;
+
+/// What lives in a slot.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Tenant {
+    Variable(u32, Type),
+    Value(NodeId),
+}
+
+pub(super) struct Slots {
+    places: FxHashMap<Tenant, (StackSlot, i32)>,
+    /// The area that holds the references.
+    pub references: Option<StackSlot>,
+}
+
+impl Slots {
+    pub fn new(graph: &Graph, values: &[NodeId], function: &mut Function) -> Self {
+        let accesses = graph.nodes_of(Kind::SlotGet).chain(graph.nodes_of(Kind::SlotSet));
+        let variables = accesses.map(|access| match graph.op(access) {
+            Op::SlotGet(variable, ty) | Op::SlotSet(variable, ty) => {
+                (Tenant::Variable(variable, ty), ty)
+            }
+            other => unreachable!("{other:?} accesses no slot"),
+        });
+        let values = values.iter().map(|&value| (Tenant::Value(value), graph.ty(value)));
+        let (mut places, mut areas) = (FxHashMap::default(), FxHashMap::default());
+        for (tenant, ty) in variables.chain(values) {
+            places.entry(tenant).or_insert_with(|| {
+                let bytes = u32::from(ty.bytes());
+                let empty = StackSlotData::new(StackSlotKind::ExplicitSlot, 0, bytes.ilog2() as u8);
+                let area = *areas
+                    .entry(ty.storage())
+                    .or_insert_with(|| function.create_sized_stack_slot(empty));
+                let size = &mut function.sized_stack_slots[area].size;
+                (area, std::mem::replace(size, *size + bytes) as i32)
+            });
+        }
+        Self { places, references: areas.get(&Type::Ref).copied() }
+    }
+
+    pub fn holds(&self, value: NodeId) -> bool {
+        !self.places.is_empty() && self.places.contains_key(&Tenant::Value(value))
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn clear_references(&mut self) {
+        let Some(area) = self.slots.references else { return };
+        let size = self.builder.func.sized_stack_slots[area].size as i32;
+        for offset in (0..size).step_by(POINTER.bytes() as usize) {
+            let null = self.builder.ins().iconst(POINTER, 0);
+            let address = self.builder.ins().stack_addr(POINTER, area, offset);
+            self.builder.ins().store(TRUSTED, null, address, 0);
+        }
+    }
+
+    pub(super) fn load_slot(&mut self, tenant: Tenant, ty: Type) -> Value {
+        let address = self.slot_address(tenant);
+        self.builder.ins().load(clif_type(ty), TRUSTED, address, 0)
+    }
+
+    /// An `i32` may come extended.
+    pub(super) fn store_slot(&mut self, tenant: Tenant, ty: Type, value: Value) {
+        let address = self.slot_address(tenant);
+        match (ty, self.type_of(value)) {
+            (Type::I32, types::I64) => self.builder.ins().istore32(TRUSTED, value, address, 0),
+            _ => self.builder.ins().store(TRUSTED, value, address, 0),
+        };
+    }
+
+    fn slot_address(&mut self, tenant: Tenant) -> Value {
+        let (area, offset) = self.slots.places[&tenant];
+        self.builder.ins().stack_addr(POINTER, area, offset)
+    }
+}

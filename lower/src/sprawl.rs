@@ -1,0 +1,54 @@
+//! Finds the values that [sprawl](RangeBudget) over more code than the register allocator and the
+//! stack maps can afford. The lifter bounds the ranges of variables, but passes stretch those of values.
+
+use cranelift_entity::{EntityRef, EntitySet};
+use sealift_ir::{
+    BlockId, Flow, Graph, NodeId, Op, RangeBudget, Schedule, Variables, values_needed,
+};
+
+/// Up to this multiple of the budget, the worst case is not worth the time that looking takes.
+const TOLERATED_EXCESS: usize = 16;
+
+/// The values that are to live in the stack frame.
+pub(crate) fn values(graph: &Graph, schedule: &Schedule, budget: RangeBudget) -> Vec<NodeId> {
+    // A value costs as much at each call that it outlives as at each block, so both start a stretch.
+    let cfg = &schedule.cfg;
+    let calls = schedule.all().filter(|&node| graph.class(node).is_call()).count();
+    let stretches = cfg.block_count() + calls;
+    if stretches * graph.node_count() / TOLERATED_EXCESS < budget.steps() {
+        return Vec::new();
+    }
+    let (mut variables, mut is_defined) = (Variables::new(graph.node_count()), EntitySet::new());
+    let (mut edges, mut after_calls) = (Vec::new(), (cfg.block_count()..).map(BlockId::new));
+    for &block in cfg.dominator_order() {
+        let mut stretch = block;
+        for &node in schedule.nodes(block) {
+            values_needed(graph, cfg, block, node, |value| {
+                with_compared(graph, value, &mut |value| {
+                    if is_defined.contains(value) {
+                        variables.read(stretch, value.as_u32());
+                    }
+                });
+            });
+            if graph.class(node).is_call() {
+                let next = after_calls.next().expect("the range has no end");
+                edges.push((std::mem::replace(&mut stretch, next).as_u32(), next));
+            }
+            for &value in graph.pinned(node).iter().chain([&node]) {
+                is_defined.insert(value);
+                variables.write(stretch, value.as_u32());
+            }
+        }
+        edges.extend(cfg.successors(block).iter().map(|&next| (stretch.as_u32(), next)));
+    }
+    let sprawling = variables.sprawling(&Flow::new(stretches, &edges), budget);
+    sprawling.into_iter().map(NodeId::from_u32).collect()
+}
+
+/// Visits a value and, since each user of a comparison makes it anew, what that compares.
+fn with_compared(graph: &Graph, value: NodeId, visit: &mut impl FnMut(NodeId)) {
+    visit(value);
+    if let Op::Compare(_) = graph.op(value) {
+        graph.inputs(value).iter().copied().for_each(visit);
+    }
+}
