@@ -3,19 +3,47 @@
 
 use cranelift_entity::{EntityRef, EntitySet};
 use sealift_ir::{
-    BlockId, Flow, Graph, NodeId, Op, RangeBudget, Schedule, Variables, values_needed,
+    BlockId, Flow, Graph, NodeId, Op, RangeBudget, Schedule, Type, Variables, values_needed,
 };
 
 /// Up to this multiple of the budget, the worst case is not worth the time that looking takes.
 const TOLERATED_EXCESS: usize = 16;
 
+/// Finding where a reference is live, for the stack maps, takes this much longer again.
+const COST_OF_REFERENCES: usize = 8;
+
 /// The values that are to live in the stack frame.
 pub(crate) fn values(graph: &Graph, schedule: &Schedule, budget: RangeBudget) -> Vec<NodeId> {
+    let is_reference = |value| graph.ty(value) == Type::Ref;
+    let mut values = among(|value| !is_reference(value), graph, schedule, budget);
+    values.extend(among(is_reference, graph, schedule, budget.divided_by(COST_OF_REFERENCES)));
+    values
+}
+
+fn among(
+    is_candidate: impl Fn(NodeId) -> bool,
+    graph: &Graph,
+    schedule: &Schedule,
+    budget: RangeBudget,
+) -> Vec<NodeId> {
     // A value costs as much at each call that it outlives as at each block, so both start a stretch.
     let cfg = &schedule.cfg;
-    let calls = schedule.all().filter(|&node| graph.class(node).is_call()).count();
-    let stretches = cfg.block_count() + calls;
-    if stretches * graph.node_count() / TOLERATED_EXCESS < budget.steps() {
+    let is_affordable =
+        |stretches, values: usize| stretches * values / TOLERATED_EXCESS < budget.steps();
+    if is_affordable(graph.node_count(), graph.node_count()) {
+        return Vec::new();
+    }
+    let stretches =
+        cfg.block_count() + schedule.all().filter(|&node| graph.class(node).is_call()).count();
+    let defined = |node| {
+        graph
+            .pinned(node)
+            .iter()
+            .copied()
+            .chain([node])
+            .filter(|&value| graph.ty(value) != Type::Void && is_candidate(value))
+    };
+    if is_affordable(stretches, schedule.all().flat_map(defined).count()) {
         return Vec::new();
     }
     let (mut variables, mut is_defined) = (Variables::new(graph.node_count()), EntitySet::new());
@@ -34,7 +62,7 @@ pub(crate) fn values(graph: &Graph, schedule: &Schedule, budget: RangeBudget) ->
                 let next = after_calls.next().expect("the range has no end");
                 edges.push((std::mem::replace(&mut stretch, next).as_u32(), next));
             }
-            for &value in graph.pinned(node).iter().chain([&node]) {
+            for value in defined(node) {
                 is_defined.insert(value);
                 variables.write(stretch, value.as_u32());
             }

@@ -94,8 +94,11 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
         (options.checkpoints, options.is_draft) = (Checkpoints::Nowhere, false);
     }
     let mut flow = code.flow();
-    let Solution { mut phis, live, mut sprawling } =
-        code.variables(&flow).solve_within(&flow, options.has_frame_states(), options.range_budget);
+    let Solution { mut phis, live, mut sprawling } = code.variables(&flow).solve_affordable(
+        &flow,
+        options.has_frame_states(),
+        options.range_budget,
+    );
     if !sprawling.is_empty() {
         (options.checkpoints, options.is_draft) = (Checkpoints::Nowhere, false);
     }
@@ -116,7 +119,8 @@ pub fn lift(module: &Module, function: u32, mut options: LiftOptions<'_>) -> Gra
         // Frame states cannot hold variables that sprawl.
         let budget =
             if sprawling.is_empty() { RangeBudget::UNLIMITED } else { options.range_budget };
-        Solution { phis, sprawling, .. } = code.variables(&flow).solve_within(&flow, false, budget);
+        Solution { phis, sprawling, .. } =
+            code.variables(&flow).solve_affordable(&flow, false, budget);
         parameters = vec![(frame, Type::I64)];
     }
     let zeros: Vec<_> = (0..).zip(code.locals.iter().copied()).skip(declared.len()).collect();

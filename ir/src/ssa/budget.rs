@@ -11,12 +11,15 @@ const STEPS_PER_ACCESS: usize = 32;
 pub(super) const STEPS_PER_PHI_INPUT: usize = 8;
 /// Removing a phi takes time for each other one at its merge.
 const MAX_PHIS_PER_MERGE: u32 = 2048;
+/// The register allocator clears a table as large as the longest range again for each other range.
+const MAX_BLOCKS_OF_VALUE: usize = 50_000;
 
 /// The steps that live ranges may still take.
 #[derive(Clone, Copy, Debug)]
 pub struct RangeBudget {
     steps: usize,
     per_access: usize,
+    blocks_of_value: usize,
     pub(super) phis_per_merge: u32,
 }
 
@@ -25,6 +28,7 @@ impl RangeBudget {
     pub const USUAL: Self = Self {
         steps: BASE_STEPS,
         per_access: STEPS_PER_ACCESS,
+        blocks_of_value: MAX_BLOCKS_OF_VALUE,
         phis_per_merge: MAX_PHIS_PER_MERGE,
     };
     /// For ranges that are known to be small enough.
@@ -32,7 +36,17 @@ impl RangeBudget {
 
     /// A fixed number of steps. Tests use a small one to make any function sprawl.
     pub const fn of(steps: usize) -> Self {
-        Self { steps, per_access: 0, phis_per_merge: u32::MAX }
+        Self { steps, per_access: 0, blocks_of_value: steps, phis_per_merge: u32::MAX }
+    }
+
+    /// The budget for steps that each cost `factor` times as much.
+    pub fn divided_by(self, factor: usize) -> Self {
+        Self { steps: self.steps / factor, per_access: self.per_access / factor, ..self }
+    }
+
+    /// Whether one value may stay in a register across so many blocks.
+    pub fn allows_value_across(self, blocks: usize) -> bool {
+        blocks <= self.blocks_of_value
     }
 
     /// The steps that are left.

@@ -74,7 +74,9 @@ impl<'a> LiveRange<'a> {
         let mut merges = Merges::new();
         self.pending.extend(writes);
         while let Some(block) = self.pending.pop() {
-            for &merge in frontiers.get(block.as_u32()) {
+            let frontier = frontiers.get(block.as_u32());
+            self.budget.spend(frontier.len())?;
+            for &merge in frontier {
                 if self.is_live[merge] == self.variable && self.has_phi[merge] != self.variable {
                     self.has_phi[merge] = self.variable;
                     merges.push(merge);
@@ -88,7 +90,11 @@ impl<'a> LiveRange<'a> {
     /// Every merge in the range. That takes no frontiers, but some of the phis are needless.
     pub fn all_merges(&mut self) -> Option<Merges> {
         let is_merge = |&block: &BlockId| self.flow.predecessors(block).len() > 1;
-        self.with_phis(self.blocks.iter().copied().filter(is_merge).collect())
+        let merges: Merges = self.blocks.iter().copied().filter(is_merge).collect();
+        // The register allocator takes time for each pair of a variable's phis in nested loops.
+        let headers = merges.iter().filter(|&&merge| !self.flow.latches(merge).is_empty());
+        self.budget.spend(headers.count().pow(2))?;
+        self.with_phis(merges)
     }
 
     fn with_phis(&mut self, merges: Merges) -> Option<Merges> {

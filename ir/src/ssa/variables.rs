@@ -64,11 +64,16 @@ impl Variables {
 
     /// Finds the phis and, if it is wanted, the liveness.
     pub fn solve(&self, flow: &Flow, wants_liveness: bool) -> Solution {
-        self.solve_within(flow, wants_liveness, RangeBudget::UNLIMITED)
+        self.solve_affordable(flow, wants_liveness, RangeBudget::UNLIMITED)
     }
 
     /// The same for the variables that the budget covers.
-    pub fn solve_within(&self, flow: &Flow, wants_liveness: bool, budget: RangeBudget) -> Solution {
+    pub fn solve_affordable(
+        &self,
+        flow: &Flow,
+        wants_liveness: bool,
+        budget: RangeBudget,
+    ) -> Solution {
         let frontiers = frontiers(flow, budget.steps());
         let (mut phis, mut live) = (Vec::new(), Vec::new());
         let sprawling = self.follow_each(flow, budget, |range, writes| {
@@ -86,9 +91,11 @@ impl Variables {
         Solution { phis: Groups::new(blocks, &phis), live: Groups::new(blocks, &live), sprawling }
     }
 
-    /// The variables whose live ranges the budget does not cover, if they need no phis.
+    /// The variables whose live ranges the budget does not cover, if each holds just one value.
     pub fn sprawling(&self, flow: &Flow, budget: RangeBudget) -> Vec<Variable> {
-        self.follow_each(flow, budget, |_, _| Some(()))
+        self.follow_each(flow, budget, |range, _| {
+            budget.allows_value_across(range.blocks.len()).then_some(())
+        })
     }
 
     /// Shows `visit` each variable's range and writes. Gives those for which the budget ran out.

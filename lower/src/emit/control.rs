@@ -35,7 +35,7 @@ impl Emitter<'_> {
         self.builder.switch_to_block(block);
         self.builder.ensure_inserted_block();
         if id == BlockId::ENTRY {
-            self.clear_references();
+            self.initialize_slots();
         }
         self.define_params(block, self.graph.pinned(self.cfg.first(id)));
         self.receive_outcome(id);

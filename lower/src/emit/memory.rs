@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData, Value, types};
 use sealift_ir::{Access, NodeId, Op, Sign, Type};
 
+use super::slots::Tenant;
 use super::{Emitter, clif_type};
 use crate::POINTER;
 
@@ -28,17 +29,21 @@ impl Emitter<'_> {
     /// Bases never change, so they are read once; a spilled one costs what reading it again would.
     pub(super) fn load_memory_bases(&mut self) {
         for memory in std::mem::take(&mut self.uses.memories) {
-            if !self.starts_at_context(memory) {
-                let (context, field) =
-                    self.context_field(self.environment.layout.memory_base(memory));
-                let base = self.builder.ins().load(POINTER, TRUSTED, context, field);
+            if !self.starts_at_context(memory) && !self.slots.holds(Tenant::Context) {
+                let base = self.memory_base(memory);
                 self.memory_bases.insert(memory, base);
             }
         }
     }
 
     pub(super) fn memory_base(&mut self, memory: u32) -> Value {
-        if self.starts_at_context(memory) { self.context() } else { self.memory_bases[&memory] }
+        if self.starts_at_context(memory) {
+            return self.context();
+        }
+        self.memory_bases.get(&memory).copied().unwrap_or_else(|| {
+            let (context, field) = self.context_field(self.environment.layout.memory_base(memory));
+            self.builder.ins().load(POINTER, TRUSTED, context, field)
+        })
     }
 
     pub(super) fn load(&mut self, node: NodeId, access: Access) -> Value {

@@ -27,7 +27,7 @@ use sealift_ir::{
 
 use self::slots::{Slots, Tenant};
 use self::uses::Uses;
-use crate::{Environment, Symbol, layout, sprawl};
+use crate::{Environment, Symbol, layout};
 
 /// The Cranelift values that stand for one node.
 #[derive(Clone, Copy, Default)]
@@ -84,7 +84,7 @@ pub(crate) fn emit(
         graph,
         cfg: &schedule.cfg,
         uses: Uses::new(graph, schedule, environment.machine.addressing),
-        slots: Slots::new(graph, &sprawl::values(graph, schedule, range_budget), out),
+        slots: Slots::new(graph, schedule, range_budget, out),
         builder: FunctionBuilder::new(out, &mut context),
         blocks: BlockMap::new(),
         forms: NodeMap::new(),
@@ -228,12 +228,15 @@ impl Emitter<'_> {
     }
 
     fn context(&mut self) -> Value {
-        self.environment.context(&mut self.builder.cursor())
+        match self.slots.holds(Tenant::Context) {
+            true => self.load_slot(Tenant::Context, Type::I64),
+            false => self.environment.context(&mut self.builder.cursor()),
+        }
     }
 
     /// Records a node's value. For an `i32` that may also be its extension with zeros.
     fn define(&mut self, node: NodeId, value: Value) {
-        if self.slots.holds(node) {
+        if self.slots.holds(Tenant::Value(node)) {
             return self.store_slot(Tenant::Value(node), self.graph.ty(node), value);
         }
         if self.graph.ty(node) == Type::Ref && self.may_move(node) {
@@ -260,7 +263,7 @@ impl Emitter<'_> {
     fn value(&mut self, node: NodeId) -> Value {
         match self.forms[node].plain.expand() {
             Some(value) => value,
-            None if self.slots.holds(node) => {
+            None if self.slots.holds(Tenant::Value(node)) => {
                 self.load_slot(Tenant::Value(node), self.graph.ty(node))
             }
             None => self.floating(node),

@@ -7,17 +7,19 @@ use cranelift_codegen::ir::{
     Function, InstBuilder, StackSlot, StackSlotData, StackSlotKind, Value, types,
 };
 use rustc_hash::FxHashMap;
-use sealift_ir::{Graph, Kind, NodeId, Op, Type};
+use sealift_ir::{Graph, Kind, NodeId, Op, RangeBudget, Schedule, Type};
 
 use super::memory::TRUSTED;
 use super::{Emitter, clif_type};
-use crate::POINTER;
+use crate::{POINTER, sprawl};
 
 /// What lives in a slot.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Tenant {
     Variable(u32, Type),
     Value(NodeId),
+    /// The context pointer, which is live everywhere.
+    Context,
 }
 
 pub(super) struct Slots {
@@ -27,7 +29,12 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    pub fn new(graph: &Graph, values: &[NodeId], function: &mut Function) -> Self {
+    pub fn new(
+        graph: &Graph,
+        schedule: &Schedule,
+        budget: RangeBudget,
+        function: &mut Function,
+    ) -> Self {
         let accesses = graph.nodes_of(Kind::SlotGet).chain(graph.nodes_of(Kind::SlotSet));
         let variables = accesses.map(|access| match graph.op(access) {
             Op::SlotGet(variable, ty) | Op::SlotSet(variable, ty) => {
@@ -35,9 +42,12 @@ impl Slots {
             }
             other => unreachable!("{other:?} accesses no slot"),
         });
-        let values = values.iter().map(|&value| (Tenant::Value(value), graph.ty(value)));
+        let values = sprawl::values(graph, schedule, budget).into_iter();
+        let values = values.map(|value| (Tenant::Value(value), graph.ty(value)));
+        let is_vast = !budget.allows_value_across(schedule.cfg.block_count());
+        let context = is_vast.then_some((Tenant::Context, Type::I64));
         let (mut places, mut areas) = (FxHashMap::default(), FxHashMap::default());
-        for (tenant, ty) in variables.chain(values) {
+        for (tenant, ty) in variables.chain(values).chain(context) {
             places.entry(tenant).or_insert_with(|| {
                 let bytes = u32::from(ty.bytes());
                 let empty = StackSlotData::new(StackSlotKind::ExplicitSlot, 0, bytes.ilog2() as u8);
@@ -51,13 +61,17 @@ impl Slots {
         Self { places, references: areas.get(&Type::Ref).copied() }
     }
 
-    pub fn holds(&self, value: NodeId) -> bool {
-        !self.places.is_empty() && self.places.contains_key(&Tenant::Value(value))
+    pub fn holds(&self, tenant: Tenant) -> bool {
+        !self.places.is_empty() && self.places.contains_key(&tenant)
     }
 }
 
 impl Emitter<'_> {
-    pub(super) fn clear_references(&mut self) {
+    pub(super) fn initialize_slots(&mut self) {
+        if self.slots.holds(Tenant::Context) {
+            let context = self.environment.context(&mut self.builder.cursor());
+            self.store_slot(Tenant::Context, Type::I64, context);
+        }
         let Some(area) = self.slots.references else { return };
         let size = self.builder.func.sized_stack_slots[area].size as i32;
         for offset in (0..size).step_by(POINTER.bytes() as usize) {
