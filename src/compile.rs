@@ -11,7 +11,7 @@ use sealift_runtime::command::Bounds;
 use sealift_runtime::{Module, command, wasi};
 use sealift_targets::{CodeSymbol, Compiled, Options, executable};
 
-use crate::{Error, input, precompiled, runtimes, text, threads};
+use crate::{Error, parse_module, read_module, runtimes};
 
 /// A compiled module.
 #[derive(Debug)]
@@ -36,34 +36,6 @@ pub fn compile(source: impl Into<Vec<u8>>, options: &Options) -> Result<Compilat
 /// Compiles a `.wasm` or `.wat` file.
 pub fn compile_file(path: impl AsRef<Path>, options: &Options) -> Result<Compilation, Error> {
     Compilation::new(&read_module(path)?, options)
-}
-
-/// Validates a module in the binary or the text format, without compiling it.
-pub fn parse_module(source: impl Into<Vec<u8>>) -> Result<sealift_ir::Module, Error> {
-    parse(None, source.into())
-}
-
-/// Reads and validates a `.wasm` or `.wat` file, without compiling it.
-pub fn read_module(path: impl AsRef<Path>) -> Result<sealift_ir::Module, Error> {
-    let path = path.as_ref();
-    parse(Some(path), input::read(path).map_err(Error::reading(path))?)
-}
-
-fn parse(path: Option<&Path>, source: Vec<u8>) -> Result<sealift_ir::Module, Error> {
-    if precompiled::is_precompiled(&source) {
-        return Err(Error::Precompiled {
-            path: path.map(Into::into),
-            defect: precompiled::Defect::NotAllowed,
-        });
-    }
-    // A binary starts with a zero byte, which no text does. A broken one is known by its name.
-    let extension = path.and_then(Path::extension).unwrap_or_default();
-    let is_text =
-        source.first().is_some_and(|&byte| byte != 0) && !extension.eq_ignore_ascii_case("wasm");
-    let binary = if is_text { text::assemble(path, &source)? } else { source };
-    threads::start(rayon::ThreadPoolBuilder::new())?;
-    sealift_ir::Module::parse(binary)
-        .map_err(|error| Error::Module { path: path.map(Into::into), error })
 }
 
 /// The module, but without a profile that no run could have given.

@@ -73,11 +73,13 @@ mod engine;
 mod error;
 mod load;
 mod object;
+mod parse;
 
-pub use compile::{Compilation, compile, compile_file, parse_module, read_module};
+pub use compile::{Compilation, compile, compile_file};
 pub use engine::Engine;
 pub use error::Error;
 pub use load::{Loaded, load};
+pub use parse::{parse_module, read_module};
 pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
 pub use sealift_runtime::abi::{Placement, Slot, Target, TrapKind, UnknownTarget};
