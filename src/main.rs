@@ -14,5 +14,5 @@ static ALLOCATOR: ExitWhenExhausted<MiMalloc> = ExitWhenExhausted(MiMalloc);
 
 fn main() -> ExitCode {
     ignore_file_size_signal();
-    cli::execute().unwrap_or_else(|error| sealift::command::report(&*error))
+    cli::execute().unwrap_or_else(|error| cli::report(&*error))
 }

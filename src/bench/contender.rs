@@ -56,7 +56,7 @@ enum Kind {
 
 impl Contender {
     /// A copy of the binary is kept, so that a build in the background changes nothing.
-    pub fn module(name: String, bytes: &[u8], disabled_pass: Option<String>) -> io::Result<Self> {
+    pub fn module(name: String, bytes: &[u8], disabled_pass: Option<String>) -> Result<Self, Stop> {
         let mut binary = Scratch::new()?;
         binary.0.write_all(bytes)?;
         Ok(Self::new(name, Kind::Module { binary, disabled_pass, code: Scratch::in_memory()? }))

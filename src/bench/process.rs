@@ -28,7 +28,7 @@ impl Scratch {
         tempfile::tempfile().map(Self)
     }
 
-    /// For code, which a temporary folder may not allow to be executed.
+    /// For what must not depend on the temporary folder, which may be full or forbid execution.
     pub fn in_memory() -> io::Result<Self> {
         Ok(Self(memfd_create("sealift-code", MemfdFlags::CLOEXEC)?.into()))
     }
@@ -66,7 +66,9 @@ pub enum Ending {
 
 impl Capture {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { stdout: Scratch::new()?, stderr: Scratch::new()?, messages: Scratch::new()? })
+        // A child must be able to say that the disk is full.
+        let messages = Scratch::in_memory()?;
+        Ok(Self { stdout: Scratch::new()?, stderr: Scratch::new()?, messages })
     }
 
     pub fn run(

@@ -78,7 +78,7 @@ impl Explain {
             if !has_started {
                 return ending;
             }
-            exit_code = ending.unwrap_or_else(|error| sealift::command::report(&*error));
+            exit_code = ending.unwrap_or_else(|error| super::report(&*error));
             explanation.add_run(run);
         }
 

@@ -22,6 +22,7 @@ mod wast;
 use std::process::ExitCode;
 
 use clap::Parser;
+use sealift::{CompileError, RuntimeError};
 
 /// The libraries' errors are typed; here they are only printed.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -70,4 +71,15 @@ pub fn execute() -> Result<ExitCode> {
         Command::Target(command) => command.execute(),
         Command::Completions(command) => command.execute(),
     }
+}
+
+/// Prints the error that ends the process, and returns its exit code. Lazy compilation fails in
+/// the middle of a call, but that is no trap of the guest's.
+pub fn report(error: &(dyn std::error::Error + 'static)) -> ExitCode {
+    let exit_code = sealift::command::report(error);
+    let is_the_compilers = error.downcast_ref::<RuntimeError>().is_some_and(|error| {
+        error.downcast_ref::<CompileError>().is_some()
+            || matches!(error.downcast_ref(), Some(RuntimeError::Allocation { .. }))
+    });
+    if is_the_compilers { ExitCode::FAILURE } else { exit_code }
 }

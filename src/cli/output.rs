@@ -1,10 +1,12 @@
 //! Writing a subcommand's output files.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use sealift::Printable;
 use tempfile::NamedTempFile;
 
@@ -39,7 +41,12 @@ impl<'a> Output<'a> {
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Err(output.error("it is not a regular file"));
         }
-        output.stage(&[], DATA_MODE)?;
+        access(output.folder(), Access::WRITE_OK | Access::EXEC_OK).map_err(
+            |error| match error {
+                Errno::NOENT => output.error("its folder does not exist"),
+                _ => output.error(error),
+            },
+        )?;
         Ok(output)
     }
 
@@ -51,6 +58,11 @@ impl<'a> Output<'a> {
     /// The file that is replaced, which a symbolic link only leads to.
     fn target(&self) -> PathBuf {
         fs::canonicalize(self.0).unwrap_or_else(|_| self.0.into())
+    }
+
+    fn folder(&self) -> PathBuf {
+        // A bare name has an empty parent.
+        Path::new(".").join(self.target().parent().unwrap_or(self.0))
     }
 
     /// Replaces the file by one with these contents.
@@ -66,23 +78,18 @@ impl<'a> Output<'a> {
     /// Writes a temporary file beside the target. For a new target it gets `mode`, less the umask;
     /// for an old one its permissions, with the right to execute if `mode` has that.
     fn stage(&self, contents: &[u8], mode: u32) -> Result<NamedTempFile> {
-        let target = self.target();
         // tempfile's own errors would name the temporary file, and hide the system's reason.
         let create =
             |path: &Path| File::options().write(true).create_new(true).mode(mode).open(path);
         let stage = || {
-            let staged =
-                tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), create)?;
+            let staged = tempfile::Builder::new().make_in(self.folder(), create)?;
             let mut file = staged.as_file();
-            if let Ok(old) = fs::metadata(&target).map(|existing| existing.mode() & 0o777) {
+            if let Ok(old) = fs::metadata(self.0).map(|existing| existing.mode() & 0o777) {
                 file.set_permissions(Permissions::from_mode(old | old >> 2 & mode & 0o111))?;
             }
             file.write_all(contents).map(|()| staged)
         };
-        stage().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => self.error("its folder does not exist"),
-            _ => self.error(error),
-        })
+        stage().map_err(|error| self.error(error))
     }
 
     fn commit(&self, staged: NamedTempFile) -> Result<()> {

@@ -49,7 +49,7 @@ impl Profile {
             profiler.collect(store, instance, &mut counts).expect("it ran the profiler's code");
             written = output.write(&profile::write(&module, &counts));
         });
-        let exit_code = ending.unwrap_or_else(|error| sealift::command::report(&*error));
+        let exit_code = ending.unwrap_or_else(|error| super::report(&*error));
         written.map(|()| exit_code)
     }
 }
