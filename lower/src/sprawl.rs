@@ -3,7 +3,7 @@
 
 use cranelift_entity::{EntityRef, EntitySet};
 use sealift_ir::{
-    BlockId, Flow, Graph, NodeId, Op, RangeBudget, Schedule, Type, Variables, values_needed,
+    BlockId, Flow, Graph, Kind, NodeId, Op, RangeBudget, Schedule, Type, Variables, values_needed,
 };
 
 /// Up to this multiple of the budget, the worst case is not worth the time that looking takes.
@@ -12,11 +12,13 @@ const TOLERATED_EXCESS: usize = 16;
 /// Finding where a reference is live, for the stack maps, takes this much longer again.
 const COST_OF_REFERENCES: usize = 8;
 
-/// The values that are to live in the stack frame.
+/// The values that are to live in the stack frame. Some may be listed twice.
 pub(crate) fn values(graph: &Graph, schedule: &Schedule, budget: RangeBudget) -> Vec<NodeId> {
     let is_reference = |value| graph.ty(value) == Type::Ref;
     let mut values = among(|value| !is_reference(value), graph, schedule, budget);
     values.extend(among(is_reference, graph, schedule, budget.divided_by(COST_OF_REFERENCES)));
+    let phis = graph.nodes_of(Kind::Phi);
+    values.extend(phis.filter(|&phi| !budget.allows_phi_of(graph.phi_values(phi).len())));
     values
 }
 

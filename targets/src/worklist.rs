@@ -19,6 +19,10 @@ use crate::codegen::{Code, Generator, Unit};
 /// inlined, and one that turned up late would leave the other cores idle until it was done.
 const EAGER_BODY_SIZE: usize = 8 << 10;
 
+/// When so many units in a row each showed only the next, waiting for references costs more than
+/// compiling some functions in vain.
+const MAX_SOLITARY_UNITS: usize = 64;
+
 /// The code of every unit that the host can reach or that such code refers to.
 pub(crate) fn compile_needed(
     generator: &Generator<'_>,
@@ -26,12 +30,9 @@ pub(crate) fn compile_needed(
 ) -> Result<BTreeMap<Unit, Code>, CompileError> {
     let module = generator.environment.module;
     let roots = roots(module);
-    let eager = (0..module.functions.len() as u32)
-        .filter(|&index| module.is_reachable(index))
-        .map(|index| Unit::Function(index, Body::Main))
-        .filter(|&unit| {
-            unit.body_size(module) >= EAGER_BODY_SIZE || is_speculative(generator, unit)
-        });
+    let eager = reachable(module).filter(|&unit| {
+        unit.body_size(module) >= EAGER_BODY_SIZE || is_speculative(generator, unit)
+    });
 
     let worklist = Worklist { generator, report, state: Mutex::default() };
     rayon::scope(|scope| {
@@ -39,6 +40,11 @@ pub(crate) fn compile_needed(
     });
     let finished = std::mem::take(&mut worklist.state().finished);
     referenced_from(roots, finished)
+}
+
+fn reachable(module: &Module) -> impl Iterator<Item = Unit> {
+    let indices = (0..module.functions.len() as u32).filter(|&index| module.is_reachable(index));
+    indices.map(|index| Unit::Function(index, Body::Main))
 }
 
 fn is_speculative(generator: &Generator<'_>, unit: Unit) -> bool {
@@ -89,6 +95,8 @@ struct State {
     /// Requested units that no thread has started: the speculative ones first, then by body size.
     waiting: BinaryHeap<(bool, usize, Unit)>,
     unfinished_speculative: usize,
+    /// How many units in a row were the only one waiting.
+    solitary: usize,
     resume_points: BTreeMap<u32, BTreeSet<ResumePoint>>,
     finished: BTreeMap<Unit, Result<Code, CompileError>>,
     backends: Backends,
@@ -124,6 +132,10 @@ impl Worklist<'_> {
     fn compile_largest<'s>(&'s self, scope: &Scope<'s>) {
         let mut state = self.state();
         let (speculates, _, unit) = state.waiting.pop().expect("there is a unit for each task");
+        state.solitary = if state.waiting.is_empty() { state.solitary + 1 } else { 0 };
+        if state.solitary == MAX_SOLITARY_UNITS {
+            self.request(scope, &mut state, reachable(self.generator.environment.module));
+        }
         let mut backend = state.backends.take();
         let points = match unit {
             Unit::Function(index, Body::Generic) => {

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod huge_functions;
 mod runner;
 
 use std::fs;

@@ -1,9 +1,10 @@
 //! Moves variables that [sprawl](crate::RangeBudget) into the stack frame.
 //!
-//! Each read of one then follows a `SlotGet` and each write is followed by a `SlotSet`, so that it
-//! is never live from one block to the next.
+//! A block's first read of one then follows a `SlotGet`, and each write is followed by a `SlotSet`,
+//! so that it is never live from one block to the next.
 
 use cranelift_entity::EntitySet;
+use rustc_hash::FxHashSet;
 
 use super::callee_type;
 use super::code::{Code, Instruction, Operation};
@@ -20,8 +21,15 @@ pub(super) fn keep_in_frame(
 ) {
     let types = vec![Type::Void; code.variable_count as usize];
     let offset = code.start_of(BlockId::ENTRY);
-    let mut rewriter =
-        Rewriter { module, sprawling, offset, types, retyped: Vec::new(), out: Vec::new() };
+    let mut rewriter = Rewriter {
+        module,
+        sprawling,
+        offset,
+        types,
+        retyped: Vec::new(),
+        present: FxHashSet::default(),
+        out: Vec::new(),
+    };
     initial.iter().for_each(|&(variable, ty)| rewriter.store(variable, ty));
 
     // A place on the operand stack has the type that it had in any one predecessor.
@@ -35,7 +43,7 @@ pub(super) fn keep_in_frame(
         code.instructions[block.instructions.clone()].iter().for_each(|&it| rewriter.rewrite(it));
         block.exit.inputs().for_each(|input| rewriter.load(input));
         block.instructions = first..rewriter.out.len();
-        first = rewriter.out.len();
+        (first, rewriter.present) = (rewriter.out.len(), FxHashSet::default());
         let unseen = flow.successors(id).iter().filter(|&&next| seen.insert(next));
         pending.extend(unseen.map(|&next| (next, rewriter.retyped.len())));
     }
@@ -50,6 +58,8 @@ struct Rewriter<'a> {
     types: Vec<Type>,
     /// The earlier types of the variables that were written on the way to the current block.
     retyped: Vec<(Variable, Type)>,
+    /// The variables that the current block has read or written.
+    present: FxHashSet<Variable>,
     out: Vec<Instruction>,
 }
 
@@ -76,7 +86,9 @@ impl Rewriter<'_> {
 
     fn load(&mut self, variable: Variable) {
         let ty = self.types[variable as usize];
-        self.access(Operation::new(Op::SlotGet(variable, ty), ty, variable, 0, 1));
+        if !self.present.contains(&variable) {
+            self.access(Operation::new(Op::SlotGet(variable, ty), ty, variable, 0, 1));
+        }
     }
 
     fn store(&mut self, variable: Variable, ty: Type) {
@@ -86,6 +98,7 @@ impl Rewriter<'_> {
 
     fn access(&mut self, operation: Operation) {
         if self.sprawling.binary_search(&operation.first).is_ok() {
+            self.present.insert(operation.first);
             self.out.push(Instruction::Node(Operation { offset: self.offset, ..operation }));
         }
     }

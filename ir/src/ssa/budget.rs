@@ -13,6 +13,8 @@ pub(super) const STEPS_PER_PHI_INPUT: usize = 8;
 const MAX_PHIS_PER_MERGE: u32 = 2048;
 /// The register allocator clears a table as large as the longest range again for each other range.
 const MAX_BLOCKS_OF_VALUE: usize = 50_000;
+/// For each input of a phi, it may look at all the others.
+const MAX_PHI_INPUTS: usize = 4000;
 
 /// The steps that live ranges may still take.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +22,7 @@ pub struct RangeBudget {
     steps: usize,
     per_access: usize,
     blocks_of_value: usize,
+    phi_inputs: usize,
     pub(super) phis_per_merge: u32,
 }
 
@@ -29,6 +32,7 @@ impl RangeBudget {
         steps: BASE_STEPS,
         per_access: STEPS_PER_ACCESS,
         blocks_of_value: MAX_BLOCKS_OF_VALUE,
+        phi_inputs: MAX_PHI_INPUTS,
         phis_per_merge: MAX_PHIS_PER_MERGE,
     };
     /// For ranges that are known to be small enough.
@@ -36,7 +40,13 @@ impl RangeBudget {
 
     /// A fixed number of steps. Tests use a small one to make any function sprawl.
     pub const fn of(steps: usize) -> Self {
-        Self { steps, per_access: 0, blocks_of_value: steps, phis_per_merge: u32::MAX }
+        Self {
+            steps,
+            per_access: 0,
+            blocks_of_value: steps,
+            phi_inputs: steps,
+            phis_per_merge: u32::MAX,
+        }
     }
 
     /// The budget for steps that each cost `factor` times as much.
@@ -47,6 +57,11 @@ impl RangeBudget {
     /// Whether one value may stay in a register across so many blocks.
     pub fn allows_value_across(self, blocks: usize) -> bool {
         blocks <= self.blocks_of_value
+    }
+
+    /// Whether a phi with so many inputs may be passed in a register.
+    pub fn allows_phi_of(self, inputs: usize) -> bool {
+        inputs <= self.phi_inputs
     }
 
     /// The steps that are left.

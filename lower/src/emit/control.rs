@@ -1,15 +1,16 @@
 //! Emits blocks, branches and traps.
 
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, TrapCode, Value, types};
-use sealift_ir::{BlockId, CaseTable, NodeId, Op, TrapCause};
+use sealift_ir::{BlockId, CaseTable, NodeId, Nodes, Op, TrapCause};
 use sealift_runtime::abi::TrapKind;
 use smallvec::SmallVec;
 
+use super::slots::Tenant;
 use super::{Emitter, clif_type};
 
 impl Emitter<'_> {
     pub(super) fn create_blocks(&mut self, order: &[BlockId]) {
-        let (graph, cfg) = (self.graph, self.cfg);
+        let graph = self.graph;
         for &id in order {
             let block = self.builder.create_block();
             self.builder.func.layout.append_block(block);
@@ -18,12 +19,20 @@ impl Emitter<'_> {
                 self.builder.append_block_params_for_function_params(block);
                 continue;
             }
-            for &phi in graph.pinned(cfg.first(id)) {
+            for phi in self.block_parameters(id) {
                 let ty =
                     if self.uses.is_widened(phi) { types::I64 } else { clif_type(graph.ty(phi)) };
                 self.builder.append_block_param(block, ty);
             }
         }
+    }
+
+    /// The function's parameters, or the phis that are not passed in their slots.
+    fn block_parameters(&self, id: BlockId) -> Nodes {
+        let pinned = self.graph.pinned(self.cfg.first(id)).iter().copied();
+        pinned
+            .filter(|&value| id == BlockId::ENTRY || !self.slots.holds(Tenant::Value(value)))
+            .collect()
     }
 
     pub(super) fn block(&self, id: BlockId) -> Block {
@@ -37,7 +46,7 @@ impl Emitter<'_> {
         if id == BlockId::ENTRY {
             self.initialize_slots();
         }
-        self.define_params(block, self.graph.pinned(self.cfg.first(id)));
+        self.define_params(block, &self.block_parameters(id));
         self.receive_outcome(id);
         if id == BlockId::ENTRY {
             self.load_memory_bases();
@@ -74,12 +83,18 @@ impl Emitter<'_> {
     }
 
     fn jump(&mut self, id: BlockId) {
-        let moves = self.cfg.phi_moves(self.graph, id);
-        let argument = |(phi, value)| match self.uses.is_widened(phi) {
-            true => BlockArg::from(self.wide_value(value)),
-            false => BlockArg::from(self.stored_value(value)),
-        };
-        let arguments: SmallVec<[_; 8]> = moves.map(argument).collect();
+        let (mut arguments, mut stores) = (SmallVec::<[_; 8]>::new(), Vec::new());
+        for (phi, value) in self.cfg.phi_moves(self.graph, id) {
+            if self.slots.holds(Tenant::Value(phi)) {
+                stores.push((phi, self.value(value)));
+            } else if self.uses.is_widened(phi) {
+                arguments.push(BlockArg::from(self.wide_value(value)));
+            } else {
+                arguments.push(BlockArg::from(self.stored_value(value)));
+            }
+        }
+        // These come last, since a phi's old value may be another's new one.
+        stores.into_iter().for_each(|(phi, value)| self.define(phi, value));
         let target = self.block(self.cfg.successors(id)[0]);
         self.builder.ins().jump(target, &arguments);
     }

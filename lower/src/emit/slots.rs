@@ -24,6 +24,8 @@ pub(super) enum Tenant {
 
 pub(super) struct Slots {
     places: FxHashMap<Tenant, (StackSlot, i32)>,
+    /// The address of each area, which accesses fold.
+    addresses: FxHashMap<StackSlot, Value>,
     /// The area that holds the references.
     pub references: Option<StackSlot>,
 }
@@ -58,7 +60,12 @@ impl Slots {
                 (area, std::mem::replace(size, *size + bytes) as i32)
             });
         }
-        Self { places, references: areas.get(&Type::Ref).copied() }
+        Self { places, addresses: FxHashMap::default(), references: areas.get(&Type::Ref).copied() }
+    }
+
+    fn address_of(&self, tenant: Tenant) -> (Value, i32) {
+        let (area, offset) = self.places[&tenant];
+        (self.addresses[&area], offset)
     }
 
     pub fn holds(&self, tenant: Tenant) -> bool {
@@ -68,6 +75,9 @@ impl Slots {
 
 impl Emitter<'_> {
     pub(super) fn initialize_slots(&mut self) {
+        for area in self.builder.func.sized_stack_slots.keys() {
+            self.slots.addresses.insert(area, self.builder.ins().stack_addr(POINTER, area, 0));
+        }
         if self.slots.holds(Tenant::Context) {
             let context = self.environment.context(&mut self.builder.cursor());
             self.store_slot(Tenant::Context, Type::I64, context);
@@ -76,27 +86,21 @@ impl Emitter<'_> {
         let size = self.builder.func.sized_stack_slots[area].size as i32;
         for offset in (0..size).step_by(POINTER.bytes() as usize) {
             let null = self.builder.ins().iconst(POINTER, 0);
-            let address = self.builder.ins().stack_addr(POINTER, area, offset);
-            self.builder.ins().store(TRUSTED, null, address, 0);
+            self.builder.ins().store(TRUSTED, null, self.slots.addresses[&area], offset);
         }
     }
 
     pub(super) fn load_slot(&mut self, tenant: Tenant, ty: Type) -> Value {
-        let address = self.slot_address(tenant);
-        self.builder.ins().load(clif_type(ty), TRUSTED, address, 0)
+        let (address, offset) = self.slots.address_of(tenant);
+        self.builder.ins().load(clif_type(ty), TRUSTED, address, offset)
     }
 
     /// An `i32` may come extended.
     pub(super) fn store_slot(&mut self, tenant: Tenant, ty: Type, value: Value) {
-        let address = self.slot_address(tenant);
+        let (address, offset) = self.slots.address_of(tenant);
         match (ty, self.type_of(value)) {
-            (Type::I32, types::I64) => self.builder.ins().istore32(TRUSTED, value, address, 0),
-            _ => self.builder.ins().store(TRUSTED, value, address, 0),
+            (Type::I32, types::I64) => self.builder.ins().istore32(TRUSTED, value, address, offset),
+            _ => self.builder.ins().store(TRUSTED, value, address, offset),
         };
-    }
-
-    fn slot_address(&mut self, tenant: Tenant) -> Value {
-        let (area, offset) = self.slots.places[&tenant];
-        self.builder.ins().stack_addr(POINTER, area, offset)
     }
 }
