@@ -1,6 +1,6 @@
 //! The progress bar of a long compilation.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use sealift::Progress;
@@ -12,9 +12,9 @@ const DELAY: Duration = Duration::from_millis(500);
 pub fn with_bar<T>(compile: impl FnOnce(Progress) -> T) -> T {
     let style = ProgressStyle::with_template("compiling {wide_bar} {percent:>3}% {elapsed:>4}");
     let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
-    let shared = bar.clone();
+    let (shared, start) = (bar.clone(), Instant::now());
     let result = compile(Progress::new(move |done, total| {
-        if shared.elapsed() >= DELAY {
+        if start.elapsed() >= DELAY && !shared.is_hidden() {
             shared.update(|state| {
                 state.set_len(total);
                 state.set_pos(done.max(state.pos()));

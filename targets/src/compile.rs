@@ -101,10 +101,10 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
             &options.progress.meter(module),
         )?
     };
-    let journals = units.values_mut().filter_map(|code| code.journal.take());
+    let journals = units.iter_mut().filter_map(|(_, code)| code.journal.take());
     let mut journals: Vec<_> = journals.filter(|journal| !journal.steps.is_empty()).collect();
 
-    let frame_bytes = units.values().map(|code| code.exits.frame_bytes).max().unwrap_or(0);
+    let frame_bytes = units.iter().map(|(_, code)| code.exits.frame_bytes).max().unwrap_or(0);
 
     let image = link::link(isa, module, units)?;
     for journal in &mut journals {

@@ -1,6 +1,5 @@
 //! Lays out compiled units and constant tables in one position-independent image.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cranelift_codegen::TextSectionBuilder;
@@ -43,9 +42,8 @@ impl Image {
 pub(crate) fn link(
     isa: &dyn TargetIsa,
     module: &Module,
-    units: BTreeMap<Unit, Code>,
+    mut units: Vec<(Unit, Box<Code>)>,
 ) -> Result<Image, CompileError> {
-    let mut units = Vec::from_iter(units);
     units.sort_by_cached_key(|&(unit, _)| layout_rank(module, unit));
     let tables: Vec<_> = constant_tables(module).collect();
 
@@ -72,7 +70,7 @@ pub(crate) fn link(
         extents: FxHashMap::default(),
     };
     for (unit, code) in units {
-        linker.append_unit(unit, code);
+        linker.append_unit(unit, *code);
     }
     for (_, slots) in tables {
         linker.append_table(slots);

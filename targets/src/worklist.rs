@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::sync::{Mutex, MutexGuard};
 
 use rayon::Scope;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sealift_ir::{Body, Module, ResumePoint};
 
 use crate::CompileError;
@@ -23,11 +23,11 @@ const EAGER_BODY_SIZE: usize = 8 << 10;
 /// compiling some functions in vain.
 const MAX_SOLITARY_UNITS: usize = 64;
 
-/// The code of every unit that the host can reach or that such code refers to.
+/// The code of every unit that the host can reach or that such code refers to, in their order.
 pub(crate) fn compile_needed(
     generator: &Generator<'_>,
     report: &(dyn Fn(Unit) + Sync),
-) -> Result<BTreeMap<Unit, Code>, CompileError> {
+) -> Result<Vec<(Unit, Box<Code>)>, CompileError> {
     let module = generator.environment.module;
     let roots = roots(module);
     let eager = reachable(module).filter(|&unit| {
@@ -70,15 +70,16 @@ pub(crate) fn roots(module: &Module) -> Vec<Unit> {
 /// Keeps what `pending` leads to. The error, like the result, does not depend on timing.
 fn referenced_from(
     mut pending: Vec<Unit>,
-    mut finished: BTreeMap<Unit, Result<Code, CompileError>>,
-) -> Result<BTreeMap<Unit, Code>, CompileError> {
-    let mut needed = BTreeMap::new();
+    mut finished: FxHashMap<Unit, Result<Box<Code>, CompileError>>,
+) -> Result<Vec<(Unit, Box<Code>)>, CompileError> {
+    let mut needed = Vec::with_capacity(finished.len());
     while let Some(unit) = pending.pop() {
         if let Some(code) = finished.remove(&unit).transpose()? {
             pending.extend(code.callees());
-            needed.insert(unit, code);
+            needed.push((unit, code));
         }
     }
+    needed.sort_unstable_by_key(|&(unit, _)| unit);
     Ok(needed)
 }
 
@@ -98,7 +99,7 @@ struct State {
     /// How many units in a row were the only one waiting.
     solitary: usize,
     resume_points: BTreeMap<u32, BTreeSet<ResumePoint>>,
-    finished: BTreeMap<Unit, Result<Code, CompileError>>,
+    finished: FxHashMap<Unit, Result<Box<Code>, CompileError>>,
     backends: Backends,
 }
 
@@ -145,9 +146,9 @@ impl Worklist<'_> {
         };
         drop(state);
 
-        let result = self.generator.generate(unit, &points, &mut backend);
+        let result = self.generator.generate(unit, &points, &mut backend).map(Box::new);
         (self.report)(unit);
-        let code = result.as_ref().ok();
+        let code = result.as_deref().ok();
         let resumed = code.map_or(&[][..], |code| &code.exits.resume_points);
         let reentered: Vec<_> = BTreeSet::from_iter(resumed.iter().map(|&(function, _)| function))
             .into_iter()

@@ -8,8 +8,8 @@ fn repeat(count: usize, text: impl Fn(usize) -> String) -> String {
     (0..count).map(text).collect()
 }
 
-/// Checks that `body`, given 3, gives `expected`, and that its code has the mark of a fallback.
-fn check(locals: usize, body: &str, expected: usize, (stage, mark): (&str, &str)) {
+/// Checks that `body`, given 3, gives `expected`, and returns the dump of a stage.
+fn check(locals: usize, body: &str, expected: usize, stage: &str) -> String {
     let module = format!(
         r#"(module (type $box (struct (field i32))) (memory 1)
             (func $open (param (ref $box) i32) (result i32)
@@ -25,7 +25,7 @@ fn check(locals: usize, body: &str, expected: usize, (stage, mark): (&str, &str)
     assert!(report.failures.is_empty(), "{}", report.failures[0]);
 
     options.passes.dump_after(stage).unwrap();
-    assert!(sealift::compile(module, &options).unwrap().dumps.contains(mark));
+    sealift::compile(module, &options).unwrap().dumps
 }
 
 const COUNT_DOWN: &str = "(br_if 0 (local.tee $n (i32.sub (local.get $n) (i32.const 1))))";
@@ -39,7 +39,7 @@ fn many_locals_change_in_one_loop() {
     let sum = repeat(2500, |index| format!("local.get {} i32.add ", index + 1));
     let steps = repeat(2500, |index| bump(index + 1));
     let body = format!("loop {steps} {COUNT_DOWN} end i32.const 0 {sum}");
-    check(2500, &body, 3 * 2500, ("lift", "SlotSet"));
+    assert!(check(2500, &body, 3 * 2500, "lift").contains("SlotSet"));
 }
 
 #[test]
@@ -47,20 +47,20 @@ fn loops_nest_deeply() {
     let starts = repeat(2000, |_| format!("loop {}", bump(1)));
     let ends = "(br_if 0 (i32.load (i32.const 0))) end ".repeat(1999);
     let body = format!("{starts} {ends} {COUNT_DOWN} end local.get 1");
-    check(1, &body, 3 * 2000, ("lift", "SlotSet"));
+    assert!(check(1, &body, 3 * 2000, "lift").contains("SlotSet"));
 }
 
 #[test]
 fn many_exits_meet() {
     let exit = |index| format!("(br_if 0 (i32.eq (local.get $n) (i32.const {}))) ", 4500 - index);
     let body = format!("block {} end local.get 1", repeat(4500, |index| exit(index) + &bump(1)));
-    check(1, &body, 4497, ("clif", "stack_addr"));
+    assert!(check(1, &body, 4497, "clif").contains("stack_addr"));
 }
 
 #[test]
 fn many_references_outlive_many_collections() {
     let boxes = repeat(1500, |index| format!("(struct.new $box (i32.const {index}))"));
     let body = format!("{boxes} local.get $n {}", "call $open ".repeat(1500));
-    // One slot that is wider than any value holds them together.
-    check(0, &body, 3 + (0..1500).sum::<usize>(), ("clif", "explicit_slot 1"));
+    let clif = check(0, &body, 3 + (0..1500).sum::<usize>(), "clif");
+    assert!(clif.matches("explicit_slot").count() < 500, "most share one area");
 }

@@ -7,6 +7,7 @@ mod loops;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use smallvec::{SmallVec, smallvec};
 
 pub use cfg::Cfg;
 pub use frequency::Frequencies;
@@ -61,10 +62,10 @@ impl Flow {
             vec![Block { rank: UNREACHED, ..Block::default() }; count].into();
         let successors = Groups::new(count, edges);
         let order = reverse_postorder(&successors, &mut blocks);
-        let reversed: Vec<_> = order
-            .iter()
-            .flat_map(|&from| successors.get(from.0).iter().map(move |to| (to.0, from)))
-            .collect();
+        let mut reversed = Vec::with_capacity(edges.len());
+        for &from in &order {
+            reversed.extend(successors.get(from.0).iter().map(|to| (to.0, from)));
+        }
         let predecessors = Groups::new(count, &reversed);
         let dominator_order = order.clone();
         let mut flow =
@@ -216,7 +217,7 @@ fn reverse_postorder(
     blocks: &mut PrimaryMap<BlockId, Block>,
 ) -> Vec<BlockId> {
     let mut order = Vec::with_capacity(blocks.len());
-    let mut path = vec![(BlockId::ENTRY, successors.get(0).iter(), 0)];
+    let mut path: SmallVec<[_; 16]> = smallvec![(BlockId::ENTRY, successors.get(0).iter(), 0)];
     blocks[BlockId::ENTRY].rank = 0;
     while let Some((block, unvisited, finished_before)) = path.last_mut() {
         if let Some(&next) = unvisited.find(|&&next| blocks[next].rank == UNREACHED) {

@@ -158,7 +158,7 @@ impl Code {
     }
 
     pub fn flow(&self) -> Flow {
-        let mut edges = Vec::new();
+        let mut edges = Vec::with_capacity(2 * self.blocks.len());
         for (id, block) in &self.blocks {
             match &block.exit {
                 Exit::Jump(target) => edges.push((id.as_u32(), *target)),

@@ -27,7 +27,7 @@ pub struct RangeBudget {
 }
 
 impl RangeBudget {
-    /// Linear in the function's size, and more than compilers' output needs.
+    /// Linear in the function's size, and enough for nearly all that compilers emit.
     pub const USUAL: Self = Self {
         steps: BASE_STEPS,
         per_access: STEPS_PER_ACCESS,

@@ -9,7 +9,7 @@ const MAX_ENTRIES_PER_BLOCK: usize = 32;
 pub(super) fn frontiers(flow: &Flow, most: usize) -> Option<Groups<BlockId>> {
     let most = most.min(MAX_ENTRIES_PER_BLOCK * flow.block_count());
     let mut pairs = Vec::new();
-    let mut last_merge = BlockMap::<BlockId>::new();
+    let mut last_merge = BlockMap::<BlockId>::with_capacity(flow.block_count());
     for &merge in flow.order() {
         for &from in flow.predecessors(merge) {
             let mut runner = Some(from);

@@ -14,29 +14,36 @@ pub(super) struct LiveRange<'a> {
     pub variable: Variable,
     /// The blocks at whose start it is live.
     pub blocks: Vec<BlockId>,
-    // Each table holds the last variable for which its statement was true of a block.
-    is_written: BlockMap<Variable>,
-    is_live: BlockMap<Variable>,
-    has_phi: BlockMap<Variable>,
-    phi_counts: BlockMap<u32>,
+    marks: BlockMap<Marks>,
     pending: Vec<BlockId>,
+}
+
+/// The last variable for which each statement was true of a block, and the number of its phis.
+#[derive(Clone, Copy)]
+struct Marks {
+    is_written: Variable,
+    is_live: Variable,
+    has_phi: Variable,
+    phis: u32,
 }
 
 impl<'a> LiveRange<'a> {
     pub fn new(flow: &'a Flow, budget: RangeBudget) -> Self {
-        let [is_written, is_live, has_phi] =
-            std::array::from_fn(|_| BlockMap::with_default(Variable::MAX));
-        let (blocks, phi_counts, pending) = (Vec::new(), BlockMap::new(), Vec::new());
+        let none = Variable::MAX;
+        let mut marks = BlockMap::with_default(Marks {
+            is_written: none,
+            is_live: none,
+            has_phi: none,
+            phis: 0,
+        });
+        marks.resize(flow.block_count());
         Self {
             flow,
             budget,
-            variable: 0,
-            blocks,
-            is_written,
-            is_live,
-            has_phi,
-            phi_counts,
-            pending,
+            variable: none,
+            blocks: Vec::with_capacity(flow.block_count()),
+            marks,
+            pending: Vec::new(),
         }
     }
 
@@ -51,14 +58,14 @@ impl<'a> LiveRange<'a> {
         self.budget.earn(reads.len() + writes.len());
         self.blocks.clear();
         self.pending.clear();
-        writes.iter().for_each(|&block| self.is_written[block] = variable);
+        writes.iter().for_each(|&block| self.marks[block].is_written = variable);
         self.pending.extend(reads);
         while let Some(block) = self.pending.pop() {
-            if std::mem::replace(&mut self.is_live[block], variable) != variable {
+            if std::mem::replace(&mut self.marks[block].is_live, variable) != variable {
                 let predecessors = self.flow.predecessors(block);
                 self.budget.spend(predecessors.len())?;
                 self.blocks.push(block);
-                let passes_through = |&&from: &&BlockId| self.is_written[from] != variable;
+                let passes_through = |&&from: &&BlockId| self.marks[from].is_written != variable;
                 self.pending.extend(predecessors.iter().filter(passes_through));
             }
         }
@@ -77,8 +84,10 @@ impl<'a> LiveRange<'a> {
             let frontier = frontiers.get(block.as_u32());
             self.budget.spend(frontier.len())?;
             for &merge in frontier {
-                if self.is_live[merge] == self.variable && self.has_phi[merge] != self.variable {
-                    self.has_phi[merge] = self.variable;
+                if self.marks[merge].is_live == self.variable
+                    && self.marks[merge].has_phi != self.variable
+                {
+                    self.marks[merge].has_phi = self.variable;
                     merges.push(merge);
                     self.pending.push(merge);
                 }
@@ -100,10 +109,10 @@ impl<'a> LiveRange<'a> {
     fn with_phis(&mut self, merges: Merges) -> Option<Merges> {
         let inputs: usize = merges.iter().map(|&merge| self.flow.predecessors(merge).len()).sum();
         self.budget.spend(inputs * STEPS_PER_PHI_INPUT)?;
-        if merges.iter().any(|&merge| self.phi_counts[merge] == self.budget.phis_per_merge) {
+        if merges.iter().any(|&merge| self.marks[merge].phis == self.budget.phis_per_merge) {
             return None;
         }
-        merges.iter().for_each(|&merge| self.phi_counts[merge] += 1);
+        merges.iter().for_each(|&merge| self.marks[merge].phis += 1);
         Some(merges)
     }
 }
