@@ -18,10 +18,11 @@ pub struct Module(Arc<Loaded>);
 
 struct Loaded {
     info: ModuleInfo,
-    code: Code,
     data: Cow<'static, [u8]>,
     symbols: Symbols,
     template: OnceLock<Template>,
+    /// Dropped last, since the data and the symbols may lie in its mapping.
+    code: Code,
 }
 
 /// Executable memory.
@@ -37,15 +38,8 @@ pub(crate) enum Code {
 
 impl Code {
     fn map(bytes: &[u8]) -> io::Result<Self> {
-        // The spare byte gives a module without functions a page too.
-        let length = sys::round_to_pages(bytes.len() + 1);
-        let mapping = Mapping::reserve(length)?;
-        mapping.protect(0..length, Access::ReadWrite)?;
-        // SAFETY: the mapping is new, writable and long enough.
-        unsafe { mapping.start().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        mapping.protect(0..length, Access::ReadExecute)?;
-        // SAFETY: the mapping is readable, and nothing writes to it any more.
-        sys::publish_code(unsafe { &*mapping.bytes() })?;
+        let mapping = Mapping::copy_of(bytes, Access::ReadExecute)?;
+        sys::publish_code(&mapping, 0..bytes.len())?;
         Ok(Self::Mapped(mapping))
     }
 

@@ -70,24 +70,12 @@ impl Mapped {
     /// The file's contents must not change while this value or a module made from it exists.
     pub unsafe fn file(file: &File) -> io::Result<Self> {
         let length = file.metadata()?.len() as usize;
-        let mapping = Self::reserve(length)?;
-        mapping.show_file(file)?;
-        Ok(Self { mapping, length })
+        Ok(Self { mapping: Mapping::of_file(file, length)?, length })
     }
 
     /// Maps a copy of `bytes`.
     pub fn copy(bytes: &[u8]) -> io::Result<Self> {
-        let mapping = Self::reserve(bytes.len())?;
-        mapping.protect(0..mapping.bytes().len(), Access::ReadWrite)?;
-        // SAFETY: the mapping is new, writable and long enough.
-        unsafe { mapping.start().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
-        mapping.protect(0..mapping.bytes().len(), Access::Read)?;
-        Ok(Self { mapping, length: bytes.len() })
-    }
-
-    /// The spare byte gives a page even to code that is empty.
-    fn reserve(length: usize) -> io::Result<Mapping> {
-        Mapping::reserve(sys::round_to_pages(length + 1))
+        Ok(Self { mapping: Mapping::copy_of(bytes, Access::Read)?, length: bytes.len() })
     }
 
     /// The contents.
@@ -111,7 +99,8 @@ impl Mapped {
         let description = unsafe { &*std::ptr::from_ref(&self.bytes()[description]) };
         let code = code_start..self.mapping.bytes().len();
         let protected = self.mapping.protect(code.clone(), Access::ReadExecute);
-        let published = protected.and_then(|()| sys::publish_code(&self.bytes()[code_start..]));
+        let published =
+            protected.and_then(|()| sys::publish_code(&self.mapping, code_start..self.length));
         published.map_err(Error::allocating("executable memory"))?;
         // SAFETY: the caller vouches for the artifact.
         unsafe { load(Code::Within(self.mapping, code), description) }

@@ -54,11 +54,11 @@ impl CodeSpace {
 
     /// The address at which the code at `offset` runs.
     pub fn address(&self, offset: u32) -> usize {
-        self.twins.executable.start().addr() + offset as usize
+        self.twins.executable().start().addr() + offset as usize
     }
 
     pub(crate) fn bytes(&self) -> *const [u8] {
-        self.twins.executable.bytes()
+        self.twins.executable().bytes()
     }
 
     pub(crate) fn map(&self) -> RwLockReadGuard<'_, CodeMap> {
@@ -113,7 +113,8 @@ impl CodeSpace {
         offset % WORD + u32::BITS / 8 <= WORD
     }
 
-    /// Changes four bytes of live code with one atomic write.
+    /// Aims a call or a table's entry elsewhere, with one atomic write. Other threads may go on
+    /// seeing the old value for a while.
     ///
     /// # Safety
     ///
@@ -123,19 +124,17 @@ impl CodeSpace {
         let mut bytes = word.load(Ordering::Relaxed).to_le_bytes();
         bytes[within..within + size_of::<u32>()].copy_from_slice(&value.to_le_bytes());
         word.store(u64::from_le_bytes(bytes), Ordering::Release);
+        let start = offset as usize;
+        sys::flush_code(self.twins.executable(), start..start + size_of::<u32>());
     }
 
     /// Makes what was written to a range fit to run on any thread.
     pub fn publish(&self, range: Range<u32>) -> io::Result<()> {
-        assert!(range.end <= Self::CAPACITY);
-        let start = self.twins.executable.start().wrapping_add(range.start as usize);
-        // SAFETY: the range is readable, and only its address is used.
-        sys::publish_code(unsafe { std::slice::from_raw_parts(start, range.len()) })
+        sys::publish_code(self.twins.executable(), range.start as usize..range.end as usize)
     }
 
     fn writable(&self, offset: u32, length: usize) -> *mut u8 {
-        assert!(offset as usize + length <= Self::CAPACITY as usize);
-        self.twins.writable.start().wrapping_add(offset as usize)
+        self.twins.writable().part(offset as usize..offset as usize + length).cast()
     }
 
     fn word(&self, offset: u32) -> &AtomicU64 {

@@ -158,7 +158,9 @@ impl Reservation {
         if turns_huge {
             self.use_huge_pages();
         }
-        region.mapping.protect(shape.memory(old..new), Access::ReadWrite)?;
+        let allow = |access| region.mapping.protect(shape.memory(old..new), access);
+        // Pages that stayed open would neither trap nor be cleared for the next instance.
+        allow(Access::ReadWrite).inspect_err(|_| _ = allow(Access::None))?;
         self.accessible.set(new);
         if self.has_huge_pages.get() {
             self.merge_straddled_page(old);

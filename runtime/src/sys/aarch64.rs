@@ -2,7 +2,9 @@
 
 use std::arch::{asm, is_aarch64_feature_detected, naked_asm};
 use std::io;
+use std::ops::Range;
 
+use super::{Mapping, check};
 use crate::abi::{EntryThunk, Slot};
 
 /// Calls `thunk(code, context, slots)` on the stack that ends at `stack_top`, or on the current
@@ -104,8 +106,8 @@ impl Registers<'_> {
 }
 
 /// The address of a function that passes its three arguments on to the C function `$target`, and
-/// as a fourth a frame pointer from which [`caller_frame`] leads to its caller's frame. Rust code
-/// need not keep one itself.
+/// as a fourth a frame pointer from which [`caller_frame`](super::caller_frame) leads to its
+/// caller's frame. Rust code need not keep one itself.
 macro_rules! with_frame {
     ($target:path) => {{
         #[unsafe(naked)]
@@ -125,16 +127,6 @@ macro_rules! with_frame {
 }
 pub(crate) use with_frame;
 
-/// The frame pointer and return address that a function saved on entry.
-///
-/// # Safety
-///
-/// `frame` must be the frame pointer of a live function.
-pub(crate) unsafe fn caller_frame(frame: usize) -> (usize, usize) {
-    // SAFETY: a frame pointer points at the saved one, which lies just below the return address.
-    unsafe { (frame as *const [usize; 2]).read() }.into()
-}
-
 /// Goes on at a [`Handler`](crate::artifact::Handler)'s `landing`, dropping all newer frames.
 ///
 /// # Safety
@@ -151,37 +143,37 @@ pub(crate) unsafe extern "C" fn land(
     naked_asm!("mov x16, x0", "mov w0, w3", "mov x29, x1", "mov sp, x2", "br x16")
 }
 
-/// Makes code that was just written visible to every thread that runs it from now on.
-///
-/// Instructions are fetched through a cache of their own, which does not see stores.
-pub(crate) fn publish_code(code: &[u8]) -> io::Result<()> {
+/// Lets instruction fetches see what was just written to `code`, which must be readable. They go
+/// through a cache of their own, which does not see stores.
+pub(crate) fn flush_code(mapping: &Mapping, code: Range<usize>) {
     let cache_type: usize;
     // SAFETY: Linux lets programs read this register.
     unsafe { asm!("mrs {}, ctr_el0", out(reg) cache_type, options(nomem, nostack)) };
     // Each cache's field holds the logarithm of the number of words in a line.
+    let code = mapping.part(code);
     let lines = |field: u32| {
-        let (bytes, range) = (4 << (cache_type >> field & 0xf), code.as_ptr_range());
-        (range.start.addr() / bytes * bytes..range.end.addr()).step_by(bytes)
+        let bytes = 4 << (cache_type >> field & 0xf);
+        (code.addr() / bytes * bytes..code.addr() + code.len()).step_by(bytes)
     };
-    // SAFETY: the lines are readable, and cleaning or dropping them changes no contents.
+    // SAFETY: the lines are the mapping's, and cleaning or dropping them changes no contents.
     unsafe {
         lines(16).for_each(|line| asm!("dc cvau, {}", in(reg) line, options(nostack)));
         asm!("dsb ish", options(nostack));
         lines(0).for_each(|line| asm!("ic ivau, {}", in(reg) line, options(nostack)));
         asm!("dsb ish", "isb", options(nostack));
     }
+}
 
-    // Other cores may have fetched ahead from what lay at these addresses before.
-    for command in [
-        libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE,
-        libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE,
-    ] {
-        // SAFETY: the call takes no pointers.
-        if unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
-    }
-    Ok(())
+/// Keeps other threads from running what they fetched before a [flush](flush_code).
+pub(super) fn synchronize_cores() -> io::Result<()> {
+    // SAFETY: the call takes no pointers.
+    let barrier = |command| check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0);
+    let synchronize = || barrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
+    // The kernel refuses a process that has not registered.
+    synchronize().or_else(|_| {
+        barrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE)?;
+        synchronize()
+    })
 }
 
 /// Whether this CPU has the feature called `name`.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::os::fd::AsRawFd;
 use std::{io, ptr};
 
+use super::check;
 use super::file_size::memory_file;
 
 /// The size of a transparent huge page.
@@ -42,17 +43,13 @@ impl Access {
     }
 }
 
-fn check(has_succeeded: bool) -> io::Result<()> {
-    if has_succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
-}
-
 /// Address space that starts out zero and inaccessible, and is released on drop.
 pub(crate) struct Mapping {
     pub(super) start: *mut u8,
     pub(super) length: usize,
 }
 
-// SAFETY: a mapping belongs to the process, and this type never touches its contents.
+// SAFETY: a mapping belongs to the process, and its contents are reached only by raw pointers.
 unsafe impl Send for Mapping {}
 // SAFETY: as above.
 unsafe impl Sync for Mapping {}
@@ -81,12 +78,34 @@ impl Mapping {
         Ok(Self { start: start.cast(), length })
     }
 
+    /// Reserves room for `length` bytes, and a page even for none.
+    fn with_room_for(length: usize) -> io::Result<Self> {
+        Self::reserve(round_to_pages(length + 1))
+    }
+
+    /// Maps a copy of `bytes`.
+    pub(crate) fn copy_of(bytes: &[u8], access: Access) -> io::Result<Self> {
+        let mapping = Self::with_room_for(bytes.len())?;
+        mapping.protect(0..mapping.length, Access::ReadWrite)?;
+        // SAFETY: the mapping is new, writable and long enough.
+        unsafe { mapping.start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        mapping.protect(0..mapping.length, access)?;
+        Ok(mapping)
+    }
+
+    /// Maps the first `length` bytes of a file for reading, with its pages faulted in.
+    pub(crate) fn of_file(file: &File, length: usize) -> io::Result<Self> {
+        let (mapping, flags) = (Self::with_room_for(length)?, libc::MAP_PRIVATE | libc::MAP_POPULATE);
+        // SAFETY: the mapping is new.
+        unsafe { mapping.map_file(0..mapping.length, file, Access::Read, flags) }?;
+        Ok(mapping)
+    }
+
     /// Makes a file of `length` zeros that lives in memory, and a mapping that writes to it.
     pub(crate) fn with_file(name: &CStr, length: usize) -> io::Result<(File, Self)> {
-        let file = memory_file(name, length)?;
-        let mapping = Self::reserve(length)?;
+        let (file, mapping) = (memory_file(name, length)?, Self::reserve(length)?);
         // SAFETY: the mapping is new.
-        unsafe { mapping.map_file(0..length, &file, libc::MAP_SHARED) }?;
+        unsafe { mapping.map_file(0..length, &file, Access::ReadWrite, libc::MAP_SHARED) }?;
         Ok((file, mapping))
     }
 
@@ -96,13 +115,23 @@ impl Mapping {
     ///
     /// Nothing may need their contents, and the file must be as long as the range.
     pub(crate) unsafe fn overlay(&self, range: Range<usize>, file: &File) -> io::Result<()> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_NORESERVE;
         // SAFETY: the caller promises the same.
-        unsafe { self.map_file(range, file, libc::MAP_PRIVATE | libc::MAP_NORESERVE) }
+        unsafe { self.map_file(range, file, Access::ReadWrite, flags) }
     }
 
-    unsafe fn map_file(&self, range: Range<usize>, file: &File, flags: c_int) -> io::Result<()> {
+    /// # Safety
+    ///
+    /// Nothing may need the contents of the range.
+    unsafe fn map_file(
+        &self,
+        range: Range<usize>,
+        file: &File,
+        access: Access,
+        flags: c_int,
+    ) -> io::Result<()> {
         let (pages, flags) = (self.part(range), flags | libc::MAP_FIXED);
-        let (protection, file) = (Access::ReadWrite.protection(), file.as_raw_fd());
+        let (protection, file) = (access.protection(), file.as_raw_fd());
         // SAFETY: the pages belong to this mapping, and the caller vouches for the rest.
         let start = unsafe { libc::mmap(pages.cast(), pages.len(), protection, flags, file, 0) };
         check(start != libc::MAP_FAILED)
@@ -124,7 +153,7 @@ impl Mapping {
         self.start
     }
 
-    /// Sets what a range of pages allows.
+    /// Sets what a range of pages allows. A failure may leave some of them changed.
     pub(crate) fn protect(&self, range: Range<usize>, access: Access) -> io::Result<()> {
         let (pages, protection) = (self.part(range), access.protection());
         // SAFETY: the pages belong to this mapping.
@@ -132,15 +161,6 @@ impl Mapping {
             pages.is_empty()
                 || unsafe { libc::mprotect(pages.cast(), pages.len(), protection) } == 0,
         )
-    }
-
-    /// Puts a file in place of the whole mapping, for reading, with its pages faulted in.
-    pub(crate) fn show_file(&self, file: &File) -> io::Result<()> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_FIXED | libc::MAP_POPULATE;
-        let (start, file) = (self.start.cast(), file.as_raw_fd());
-        // SAFETY: the pages belong to this mapping.
-        let start = unsafe { libc::mmap(start, self.length, libc::PROT_READ, flags, file, 0) };
-        check(start != libc::MAP_FAILED)
     }
 
     /// Asks for huge pages in a range. It is only advice, so a refusal is no error.
@@ -179,6 +199,9 @@ impl Mapping {
         unsafe { self.advise(range, libc::MADV_DONTNEED) }
     }
 
+    /// # Safety
+    ///
+    /// Nothing may need the contents that the advice changes.
     unsafe fn advise(&self, range: Range<usize>, advice: c_int) -> io::Result<()> {
         let pages = self.part(range);
         // SAFETY: the pages belong to this mapping, and the caller vouches for the advice.

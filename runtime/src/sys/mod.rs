@@ -21,10 +21,13 @@ mod stack;
 pub(crate) mod stubs;
 mod twin;
 
+use std::io;
+use std::ops::Range;
+
 pub use allocator::ExitWhenExhausted;
 pub(crate) use allocator::{fallibly, zeroed_words};
 pub(crate) use arch::{
-    Registers, abandon_call, caller_frame, enter, has_cpu_feature, land, publish_code, with_frame,
+    Registers, abandon_call, enter, flush_code, has_cpu_feature, land, with_frame,
 };
 pub use file_size::ignore_file_size_signal;
 pub(crate) use interrupts::{Thread, accept_interrupts, with_signals_blocked};
@@ -35,3 +38,24 @@ pub(crate) use segments::added_segments;
 pub(crate) use signals::handle_interrupts;
 pub(crate) use stack::{Stack, StackBounds};
 pub(crate) use twin::Twins;
+
+/// The outcome of a system call that sets `errno` unless it has succeeded.
+fn check(has_succeeded: bool) -> io::Result<()> {
+    if has_succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// The frame pointer and return address that a function saved on entry.
+///
+/// # Safety
+///
+/// `frame` must be the aligned address of two readable words, as a live frame pointer is.
+pub(crate) unsafe fn caller_frame(frame: usize) -> (usize, usize) {
+    // SAFETY: the caller vouches for the words.
+    unsafe { (frame as *const [usize; 2]).read() }.into()
+}
+
+/// Makes code that was just written fit to run on every thread. It must be readable.
+pub(crate) fn publish_code(mapping: &Mapping, code: Range<usize>) -> io::Result<()> {
+    flush_code(mapping, code);
+    arch::synchronize_cores()
+}

@@ -2,41 +2,60 @@
 
 use std::ffi::{c_int, c_void};
 use std::os::fd::AsRawFd;
-use std::{io, ptr};
+use std::{io, process, ptr};
 
 use super::file_size::memory_file;
-use super::{Access, Mapping};
+use super::{Access, Mapping, check};
 
 /// The same pages at two addresses, so that neither is both writable and executable.
+///
+/// A forked child does not get them, since it would write its code over its parent's.
 pub(crate) struct Twins {
-    pub writable: Mapping,
-    pub executable: Mapping,
+    writable: Mapping,
+    executable: Mapping,
+    process: u32,
 }
 
 impl Twins {
     /// Only the pages that are written take memory.
     pub(crate) fn new(length: usize) -> io::Result<Self> {
         // perf looks up only anonymous code in its map, but emulators cannot map that twice.
-        let twins =
-            Self::anonymous(length).or_else(|error| Self::in_file(length).or(Err(error)))?;
-        twins.executable.protect(0..length, Access::ReadExecute)?;
-        Ok(twins)
+        let [writable, executable] = anonymous(length).or_else(|error| in_file(length).or(Err(error)))?;
+        executable.protect(0..length, Access::ReadExecute)?;
+        Ok(Self { writable, executable, process: process::id() })
     }
 
-    fn anonymous(length: usize) -> io::Result<Self> {
-        let writable = share(length, libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1)?;
-        // SAFETY: with an old size of zero, this maps the pages again and changes no mapping.
-        let executable = unsafe {
-            adopt(libc::mremap(writable.start().cast(), 0, length, libc::MREMAP_MAYMOVE), length)
-        }?;
-        Ok(Self { writable, executable })
+    pub(crate) fn writable(&self) -> &Mapping {
+        &self.writable
     }
 
-    fn in_file(length: usize) -> io::Result<Self> {
-        let file = memory_file(c"sealift-code", length)?;
-        let view = || share(length, 0, file.as_raw_fd());
-        Ok(Self { writable: view()?, executable: view()? })
+    pub(crate) fn executable(&self) -> &Mapping {
+        &self.executable
     }
+}
+
+impl Drop for Twins {
+    fn drop(&mut self) {
+        // A child may have put anything at these addresses, so it must unmap nothing.
+        if process::id() != self.process {
+            (self.writable.length, self.executable.length) = (0, 0);
+        }
+    }
+}
+
+fn anonymous(length: usize) -> io::Result<[Mapping; 2]> {
+    let first = share(length, libc::MAP_ANONYMOUS | libc::MAP_NORESERVE, -1)?;
+    // SAFETY: with an old size of zero, this maps the pages again and changes no mapping.
+    let second = unsafe {
+        adopt(libc::mremap(first.start().cast(), 0, length, libc::MREMAP_MAYMOVE), length)
+    }?;
+    Ok([first, second])
+}
+
+fn in_file(length: usize) -> io::Result<[Mapping; 2]> {
+    let file = memory_file(c"sealift-code", length)?;
+    let view = || share(length, 0, file.as_raw_fd());
+    Ok([view()?, view()?])
 }
 
 fn share(length: usize, flags: c_int, file: c_int) -> io::Result<Mapping> {
@@ -45,19 +64,13 @@ fn share(length: usize, flags: c_int, file: c_int) -> io::Result<Mapping> {
     unsafe { adopt(libc::mmap(ptr::null_mut(), length, access, flags, file, 0), length) }
 }
 
-/// A forked child does not get the mapping, since it would write its code over its parent's.
-///
 /// # Safety
 ///
 /// `start` must be the result of a system call that has just mapped `length` bytes, or failed to.
 unsafe fn adopt(start: *mut c_void, length: usize) -> io::Result<Mapping> {
-    if start == libc::MAP_FAILED {
-        return Err(io::Error::last_os_error());
-    }
+    check(start != libc::MAP_FAILED)?;
     let mapping = Mapping { start: start.cast(), length };
     // SAFETY: the pages belong to the mapping, and their contents stay the same.
-    match unsafe { libc::madvise(start, length, libc::MADV_DONTFORK) } {
-        0 => Ok(mapping),
-        _ => Err(io::Error::last_os_error()),
-    }
+    check(unsafe { libc::madvise(start, length, libc::MADV_DONTFORK) } == 0)?;
+    Ok(mapping)
 }

@@ -1,7 +1,10 @@
 //! Entering and leaving compiled code on x86-64.
 
 use std::arch::{is_x86_feature_detected, naked_asm};
+use std::io;
+use std::ops::Range;
 
+use super::Mapping;
 use crate::abi::{EntryThunk, Slot};
 
 /// The end of [`enter`]; it needs only the frame pointer and the result.
@@ -99,8 +102,8 @@ impl Registers<'_> {
 }
 
 /// The address of a function that passes its three arguments on to the C function `$target`, and
-/// as a fourth a frame pointer from which [`caller_frame`] leads to its caller's frame. Rust code
-/// need not keep one itself.
+/// as a fourth a frame pointer from which [`caller_frame`](super::caller_frame) leads to its
+/// caller's frame. Rust code need not keep one itself.
 macro_rules! with_frame {
     ($target:path) => {{
         #[unsafe(naked)]
@@ -120,16 +123,6 @@ macro_rules! with_frame {
 }
 pub(crate) use with_frame;
 
-/// The frame pointer and return address that a function saved on entry.
-///
-/// # Safety
-///
-/// `frame` must be the frame pointer of a live function.
-pub(crate) unsafe fn caller_frame(frame: usize) -> (usize, usize) {
-    // SAFETY: a frame pointer points at the saved one, which lies just below the return address.
-    unsafe { (frame as *const [usize; 2]).read() }.into()
-}
-
 /// Goes on at a [`Handler`](crate::artifact::Handler)'s `landing`, dropping all newer frames.
 ///
 /// # Safety
@@ -146,10 +139,12 @@ pub(crate) unsafe extern "C" fn land(
     naked_asm!("mov eax, ecx", "mov rbp, rsi", "mov rsp, rdx", "jmp rdi")
 }
 
-/// Makes code that was just written visible to every thread that runs it from now on.
-///
-/// The hardware does that by itself.
-pub(crate) fn publish_code(_code: &[u8]) -> std::io::Result<()> {
+/// Lets instruction fetches see what was just written to `code`. The hardware does that by itself.
+pub(crate) fn flush_code(_mapping: &Mapping, _code: Range<usize>) {}
+
+/// Keeps other threads from running what they fetched before a [flush](flush_code). The hardware
+/// does that too.
+pub(super) fn synchronize_cores() -> io::Result<()> {
     Ok(())
 }
 

@@ -178,8 +178,8 @@ impl Linker {
             } else if self.has_one_caller {
                 // SAFETY: the one thread that can run this code is here.
                 unsafe { space.write(offset, &reference.to(start).to_le_bytes()) };
+                publish(space, offset..offset + u32::BITS / 8)?;
             }
-            publish(space, offset..offset + u32::BITS / 8)?;
         }
         Ok(Some(start))
     }

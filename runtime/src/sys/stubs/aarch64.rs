@@ -28,10 +28,17 @@ pub(crate) const GATE: Jump = assemble([
 pub(crate) const TRAP: &[u8] = &UDF.to_le_bytes();
 
 const fn assemble(instructions: [u32; 6]) -> Jump {
-    // SAFETY: any bytes are valid, and instructions are little-endian as the system is.
-    unsafe { std::mem::transmute(instructions) }
+    let (mut code, mut index) = ([0; _], 0);
+    while index < size_of::<Jump>() {
+        code[index] = instructions[index / 4].to_le_bytes()[index % 4];
+        index += 1;
+    }
+    code
 }
 
+/// # Safety
+///
+/// Only the gate may lead here.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn shim() {
     naked_asm!(
@@ -65,6 +72,10 @@ pub(crate) unsafe extern "C" fn shim() {
 }
 
 /// Calls `function(data)` on the stack that ends at `top`.
+///
+/// # Safety
+///
+/// The call must be valid, and the stack aligned and unused.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn call_on_stack(
     data: *mut u8,

@@ -27,6 +27,9 @@ pub(crate) const GATE: Jump = {
 /// `ud2`
 pub(crate) const TRAP: &[u8] = &[0x0f, 0x0b];
 
+/// # Safety
+///
+/// Only the gate may lead here.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn shim() {
     naked_asm!(
@@ -55,6 +58,10 @@ pub(crate) unsafe extern "C" fn shim() {
 }
 
 /// Calls `function(data)` on the stack that ends at `top`.
+///
+/// # Safety
+///
+/// The call must be valid, and the stack aligned and unused.
 #[unsafe(naked)]
 pub(crate) unsafe extern "C" fn call_on_stack(
     data: *mut u8,
