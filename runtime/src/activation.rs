@@ -95,6 +95,12 @@ impl Activation<'_> {
     }
 }
 
+/// Whether the thread is within a call.
+#[inline(always)]
+pub(crate) fn is_in_progress() -> bool {
+    !CURRENT.get().is_null()
+}
+
 /// How to call a Wasm function: `thunk(code, context, slots)`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct WasmEntry {
@@ -117,7 +123,7 @@ pub(crate) unsafe fn call(
     // SAFETY: the caller vouches for the call. Only an outermost one starts on the thread's stack.
     unsafe {
         match Stack::own() {
-            Some(stack) if CURRENT.get().is_null() && !store.is_bounded => {
+            Some(stack) if !is_in_progress() && !store.is_bounded => {
                 run(store, entry, slots, None, stack, stack.top())
             }
             _ => call_with_care(store, entry, slots),
@@ -226,8 +232,8 @@ pub(crate) fn catch_fault(mut registers: Registers<'_>, accessed: usize) -> bool
     true
 }
 
-/// Ends the thread's innermost call if it is cancelled and in compiled code. Says whether the
-/// interrupt was meant for it. This runs in a signal handler.
+/// Ends the thread's innermost call if it is cancelled and in compiled code. Says whether it is
+/// cancelled. This runs in a signal handler.
 pub(crate) fn catch_interrupt(mut registers: Registers<'_>) -> bool {
     let Some(kind) = cancel::reason() else { return false };
     let address = registers.program_counter();

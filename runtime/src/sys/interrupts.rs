@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use std::num::NonZeroUsize;
 use std::{mem, ptr};
 
-use super::signals::set_of;
+use super::signals;
 
 /// Few programs use it, debuggers let it through, and by default it is ignored.
 pub(super) const INTERRUPT: c_int = libc::SIGURG;
@@ -55,8 +55,7 @@ impl From<Thread> for usize {
 
 /// Unblocks interrupts. One that is pending is handled before this returns.
 pub(crate) fn accept_interrupts() {
-    // SAFETY: the set is valid.
-    unsafe { libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(INTERRUPT), ptr::null_mut()) };
+    signals::unblock(INTERRUPT);
 }
 
 /// Runs `body` while no signal can reach the thread, nor any that it starts.

@@ -199,6 +199,11 @@ impl Mapping {
         unsafe { self.advise(range, libc::MADV_DONTNEED) }
     }
 
+    /// Gives up all the pages without unmapping them.
+    pub(super) fn leak(&mut self) {
+        self.length = 0;
+    }
+
     /// # Safety
     ///
     /// Nothing may need the contents that the advice changes.
@@ -211,7 +216,9 @@ impl Mapping {
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        // SAFETY: the pages belong to this mapping, and their users keep it alive.
-        unsafe { libc::munmap(self.start.cast(), self.length) };
+        if self.length > 0 {
+            // SAFETY: the pages belong to this mapping, and their users keep it alive.
+            unsafe { libc::munmap(self.start.cast(), self.length) };
+        }
     }
 }

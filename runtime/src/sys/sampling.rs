@@ -9,7 +9,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{io, mem, ptr};
 
-use super::Registers;
+use super::{check, signals};
 use crate::Module;
 
 const INTERVAL: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 1_000_000 };
@@ -67,16 +67,12 @@ impl<'a> Timer<'a> {
             let (mut event, mut id) = (mem::zeroed::<libc::sigevent>(), ptr::null_mut());
             (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, libc::SIGPROF);
             event.sigev_notify_thread_id = libc::gettid();
-            if libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut id) != 0 {
-                return Err(io::Error::last_os_error());
-            }
+            check(libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut id) == 0)?;
             let outer = CURRENT.replace(ptr::from_ref(histogram).cast());
             let timer = Self { id, outer, _histogram: histogram };
             let period = libc::itimerspec { it_interval: INTERVAL, it_value: INTERVAL };
-            match libc::timer_settime(id, 0, &period, ptr::null_mut()) {
-                0 => Ok(timer),
-                _ => Err(io::Error::last_os_error()),
-            }
+            check(libc::timer_settime(id, 0, &period, ptr::null_mut()) == 0)?;
+            Ok(timer)
         }
     }
 }
@@ -92,8 +88,8 @@ impl Drop for Timer<'_> {
 unsafe extern "C" fn count(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: a timer withdraws its histogram before that goes away.
     let Some(histogram) = (unsafe { CURRENT.get().as_ref() }) else { return };
-    // SAFETY: the kernel passes a valid description of the interrupted thread.
-    let registers = Registers(unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext });
+    // SAFETY: the argument is the kernel's.
+    let registers = unsafe { signals::registers(context) };
     let offset = histogram.module.code_offset(registers.program_counter());
     let counter = offset.and_then(|offset| histogram.in_code.get(offset as usize));
     counter.unwrap_or(&histogram.elsewhere).fetch_add(1, Ordering::Relaxed);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::{io, ptr};
 
-use super::{Access, Mapping, page_size};
+use super::{Access, Mapping, check, page_size};
 
 /// What the runtime's handlers need beyond the kernel's record of the registers.
 const HANDLER_BYTES: usize = 16 << 10;
@@ -55,18 +55,17 @@ impl SignalStack {
     fn install(&self) -> io::Result<()> {
         let stack = libc::stack_t { ss_sp: self.bottom(), ss_flags: 0, ss_size: OWN_BYTES };
         // SAFETY: the stack is writable, and `drop` withdraws it before it is unmapped.
-        match unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } {
-            0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
-        }
+        check(unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0)
     }
 }
 
 impl Drop for SignalStack {
     fn drop(&mut self) {
-        if current().ss_sp == self.bottom() {
-            // SAFETY: disabling the alternate stack has no preconditions.
-            unsafe { libc::sigaltstack(&DISABLED, ptr::null_mut()) };
+        // SAFETY: disabling the alternate stack has no preconditions.
+        let withdraw = || unsafe { libc::sigaltstack(&DISABLED, ptr::null_mut()) } == 0;
+        // That fails if a handler has called `exit`, and is still running on the stack.
+        if current().ss_sp == self.bottom() && !withdraw() {
+            self.0.leak();
         }
     }
 }

@@ -1,4 +1,6 @@
 //! The handlers that offer signals to the running call, and pass on those that it declines.
+//!
+//! They allocate nothing, and take a lock or change `errno` only after a fault in compiled code.
 
 use std::ffi::{c_int, c_void};
 use std::sync::{Once, OnceLock};
@@ -19,6 +21,8 @@ type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 pub(super) fn prepare_thread() -> io::Result<()> {
     static HANDLERS: Once = Once::new();
     HANDLERS.call_once(|| FAULTS.into_iter().for_each(|signal| install(signal, handle_fault)));
+    // A fault whose signal is blocked ends the process, and servers often block all of them.
+    FAULTS.into_iter().for_each(unblock);
     signal_stack::provide()
 }
 
@@ -28,8 +32,14 @@ pub(crate) fn handle_interrupts() {
     HANDLER.call_once(|| install(INTERRUPT, handle_interrupt));
 }
 
+/// Lets a signal reach the current thread. If it is pending, it is handled before this returns.
+pub(super) fn unblock(signal: c_int) {
+    // SAFETY: the set is valid.
+    unsafe { libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(signal), ptr::null_mut()) };
+}
+
 /// The set of one signal.
-pub(super) fn set_of(signal: c_int) -> libc::sigset_t {
+fn set_of(signal: c_int) -> libc::sigset_t {
     // SAFETY: all zeros is the empty set.
     unsafe {
         let mut set = mem::zeroed();
@@ -54,8 +64,8 @@ fn install(signal: c_int, handler: Handler) {
 
 /// # Safety
 ///
-/// `context` must be the third argument of a running handler.
-unsafe fn registers<'a>(context: *mut c_void) -> Registers<'a> {
+/// `context` must be the third argument of a running handler, which outlasts the result.
+pub(super) unsafe fn registers<'a>(context: *mut c_void) -> Registers<'a> {
     // SAFETY: the kernel passes a valid description of the interrupted thread.
     Registers(unsafe { &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext })
 }
@@ -87,7 +97,9 @@ unsafe extern "C" fn handle_interrupt(
 ) {
     // SAFETY: the arguments are the kernel's.
     unsafe {
-        if (*info).si_code != libc::SI_TKILL || !activation::catch_interrupt(registers(context)) {
+        // Past `ulimit -i` the kernel does not say who sent a signal, so any may end a call.
+        let is_cancelled = activation::catch_interrupt(registers(context));
+        if !is_cancelled || (*info).si_code != libc::SI_TKILL {
             // By default the signal is ignored.
             pass_on(signal, info, context);
         }
@@ -113,7 +125,7 @@ unsafe fn pass_on(
     // SAFETY: the flags give the handler's type, and returning restores the thread's mask.
     unsafe {
         if has(libc::SA_NODEFER) {
-            libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of(signal), ptr::null_mut());
+            unblock(signal);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &previous.sa_mask, ptr::null_mut());
         // Such a handler reports a crash and returns, for the fault to recur and end the process.

@@ -10,6 +10,7 @@ use std::io;
 
 use super::{Access, Mapping, round_to_pages, signals};
 use crate::abi::HOST_STACK_HEADROOM;
+use crate::activation;
 
 /// Wide enough that no probe for headroom reaches past it.
 const GUARD_BYTES: usize = 2 * HOST_STACK_HEADROOM;
@@ -18,8 +19,19 @@ const GUARD_BYTES: usize = 2 * HOST_STACK_HEADROOM;
 const ALIGNMENT: usize = 16;
 
 thread_local! {
-    static OWN: OnceCell<Stack> = const { OnceCell::new() };
+    static OWN: OwnStack = const { OwnStack(OnceCell::new()) };
     static SPARE: Cell<Option<Stack>> = const { Cell::new(None) };
+}
+
+struct OwnStack(OnceCell<Stack>);
+
+impl Drop for OwnStack {
+    fn drop(&mut self) {
+        // `exit` drops the thread's values, and a host function that calls it runs on this stack.
+        if let Some(stack) = self.0.get_mut().filter(|_| activation::is_in_progress()) {
+            stack.0.leak();
+        }
+    }
 }
 
 /// A stack of the current thread.
@@ -32,27 +44,31 @@ impl Stack {
     /// The stack of the thread's outermost calls, once it has one.
     #[inline(always)]
     pub(crate) fn own() -> Option<StackBounds> {
-        OWN.try_with(|own| own.get().map(|own| own.bounds(Self::USUAL_ROOM))).ok()?
+        OWN.try_with(|own| own.0.get().map(|own| own.bounds(Self::USUAL_ROOM))).ok()?
     }
 
     /// The same with up to the usual room. It is made if need be, and lasts as long as the thread.
     #[inline]
     pub(crate) fn own_with(room: usize) -> io::Result<StackBounds> {
-        let get = |own: &OnceCell<Self>| match own.get() {
+        let get = |OwnStack(own): &OwnStack| match own.get() {
             Some(own) => Ok(own.bounds(room)),
             None => Self::new(room).map(|new| own.get_or_init(|| new).bounds(room)),
         };
         OWN.try_with(get).map_err(|_| io::Error::other("the thread is ending"))?
     }
 
-    /// Takes the thread's spare stack if it has this much room, and otherwise makes one.
+    /// Takes the thread's spare stack if it was made for this much room, and otherwise makes one.
     pub(crate) fn acquire(room: usize) -> io::Result<Self> {
         let spare = SPARE.try_with(Cell::take).ok().flatten();
-        spare.filter(|spare| spare.room() >= room).map_or_else(|| Self::new(room), Ok)
+        let fits = |spare: &Self| spare.0.length == Self::length(room);
+        spare.filter(fits).map_or_else(|| Self::new(room), Ok)
     }
 
-    /// Makes this the thread's spare stack.
+    /// Makes this the thread's spare stack, which keeps no more resident than a usual one has.
     pub(crate) fn release(self) {
+        let unusual = self.0.length - Self::length(Self::USUAL_ROOM);
+        // SAFETY: the stack has no frames any more.
+        let _ = unsafe { self.0.discard(GUARD_BYTES..GUARD_BYTES + unusual) };
         // A thread that is ending needs none.
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
@@ -61,14 +77,13 @@ impl Stack {
     #[cold]
     fn new(room: usize) -> io::Result<Self> {
         signals::prepare_thread()?;
-        let length = GUARD_BYTES + HOST_STACK_HEADROOM + round_to_pages(room.max(Self::USUAL_ROOM));
-        let mapping = Mapping::reserve(length)?;
-        mapping.protect(GUARD_BYTES..length, Access::ReadWrite)?;
+        let mapping = Mapping::reserve(Self::length(room))?;
+        mapping.protect(GUARD_BYTES..mapping.length, Access::ReadWrite)?;
         Ok(Self(mapping))
     }
 
-    fn room(&self) -> usize {
-        self.0.bytes().len() - GUARD_BYTES - HOST_STACK_HEADROOM
+    fn length(room: usize) -> usize {
+        GUARD_BYTES + HOST_STACK_HEADROOM + round_to_pages(room.max(Self::USUAL_ROOM))
     }
 
     /// The part that gives a guest `room`, which must be no more than the stack was asked for.

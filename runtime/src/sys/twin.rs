@@ -38,7 +38,8 @@ impl Drop for Twins {
     fn drop(&mut self) {
         // A child may have put anything at these addresses, so it must unmap nothing.
         if process::id() != self.process {
-            (self.writable.length, self.executable.length) = (0, 0);
+            self.writable.leak();
+            self.executable.leak();
         }
     }
 }
