@@ -9,21 +9,22 @@ use crate::backtrace::{MAX_FRAMES, WasmBacktrace};
 use crate::cancel::{self, Cancellable, Presence};
 use crate::store::HostFailure;
 use crate::sys::{self, Registers, Stack, StackBounds};
-use crate::{Error, StoreCore, Trap, wasi};
+use crate::{Error, Module, StoreCore, Trap, wasi};
 
 thread_local! {
     /// The thread's innermost call.
-    static CURRENT: Cell<*const Activation<'static>> = const { Cell::new(ptr::null()) };
+    static CURRENT: Cell<*const Activation> = const { Cell::new(ptr::null()) };
 }
 
 /// A call in progress. All the compiled code that it runs belongs to one store.
-pub(crate) struct Activation<'a> {
+pub(crate) struct Activation {
     /// Lent to each host function in turn, so no reference to it is kept.
     pub(crate) store: NonNull<StoreCore>,
     /// Set by Rust code just before its caller raises a trap that stands for it.
     pub(crate) host_failure: Cell<Option<HostFailure>>,
-    /// The call that was in progress when this one began.
-    pub(crate) outer: Option<&'a Activation<'a>>,
+    /// The store's call that was in progress when this one began, or null. In C, a host function
+    /// can have another thread call back in, so it need not be this thread's.
+    pub(crate) earlier: *const Activation,
     pub(crate) stack: StackBounds,
     pub(crate) entry_frame: Cell<usize>,
     /// Just below the compiled frames, while they wait for Rust code that may collect.
@@ -40,40 +41,52 @@ struct Fault {
     return_addresses: [usize; MAX_FRAMES + 1],
 }
 
-impl Activation<'_> {
+impl Activation {
     /// The thread's innermost call.
     ///
     /// # Safety
     ///
     /// The reference must be dropped before that call ends.
     #[inline]
-    pub(crate) unsafe fn current<'a>() -> Option<&'a Activation<'a>> {
+    pub(crate) unsafe fn current<'a>() -> Option<&'a Activation> {
         // SAFETY: `call` removes its activation before it returns.
-        unsafe { CURRENT.get().cast::<Activation<'a>>().as_ref() }
+        unsafe { CURRENT.get().as_ref() }
     }
 
-    /// The store. The reference must be dropped before compiled code goes on.
-    pub(crate) fn store(&self) -> &StoreCore {
-        // SAFETY: the call borrows the store, and a host function that has it is not running.
+    /// # Safety
+    ///
+    /// No host function of the call may be running, nor start while the result lives.
+    pub(crate) unsafe fn store(&self) -> &StoreCore {
+        // SAFETY: the call borrows the store, and lends it only to host functions.
         unsafe { self.store.as_ref() }
+    }
+
+    /// The module whose code holds `address`, and the offset in it. A signal handler may call this.
+    ///
+    /// # Safety
+    ///
+    /// The store must get no instance while the result lives.
+    pub(crate) unsafe fn find_code(&self, address: usize) -> Option<(&Module, u32)> {
+        // SAFETY: a host function may have borrowed the store, but this field of it never changes.
+        unsafe { (*self.store.as_ptr()).code.find(address) }
     }
 
     /// Turns the record of a trap into an error, or resumes the host's panic.
     #[cold]
-    fn failure(&self) -> Error {
+    fn failure(&self, store: &StoreCore) -> Error {
         let fault = self.fault.take().expect("only a fault abandons a call");
         let return_addresses = fault.return_addresses.into_iter().take_while(|&pc| pc != 0);
         let failure = self.host_failure.take();
         let backtrace = match &failure {
             // An exit is no fault, and a stored module's first backtrace decodes its source map.
             Some(HostFailure::Error(error)) if error.is::<wasi::Exit>() => WasmBacktrace::default(),
-            _ => WasmBacktrace::resolve(self.store(), fault.address, return_addresses),
+            _ => WasmBacktrace::resolve(store, fault.address, return_addresses),
         };
         match failure {
-            Some(panic @ HostFailure::Panic(_)) => panic.into_error(self.store(), backtrace),
+            Some(panic @ HostFailure::Panic(_)) => panic.into_error(store, backtrace),
             // Whatever else fails in a cancelled store is likely to have been interrupted.
             _ if let Some(kind) = cancel::reason() => Trap { kind, backtrace }.into(),
-            Some(failure) => failure.into_error(self.store(), backtrace),
+            Some(failure) => failure.into_error(store, backtrace),
             None => Trap { kind: fault.kind, backtrace }.into(),
         }
     }
@@ -189,28 +202,33 @@ unsafe fn run(
     store: &mut StoreCore,
     &WasmEntry { thunk, code, context }: &WasmEntry,
     slots: *mut Slot,
-    outer: Option<&Activation<'_>>,
+    outer: Option<&Activation>,
     stack: StackBounds,
     top: usize,
 ) -> Result<(), Error> {
+    let (earlier, mut store) = (store.innermost_call, NonNull::from_mut(store));
     // It owns something only after a failure, which takes that out again.
     let activation = &*ManuallyDrop::new(Activation {
-        store: NonNull::from_mut(store),
+        store,
         host_failure: Cell::new(None),
         stack,
-        outer,
+        earlier,
         entry_frame: Cell::new(0),
         exit_frame: Cell::new(0),
         fault: Cell::new(None),
     });
 
-    CURRENT.set(ptr::from_ref(activation).cast());
-    // SAFETY: the caller vouches for the call and for the stack.
-    let returned =
-        unsafe { sys::enter(code, context, slots, thunk, top, activation.entry_frame.as_ptr()) };
-    CURRENT.set(outer.map_or(ptr::null(), |outer| ptr::from_ref(outer).cast()));
-
-    if returned { Ok(()) } else { Err(activation.failure()) }
+    CURRENT.set(activation);
+    // SAFETY: the caller vouches for the call and for the stack. Host functions borrow the store
+    // only within `enter`.
+    unsafe {
+        store.as_mut().innermost_call = activation;
+        let returned =
+            sys::enter(code, context, slots, thunk, top, activation.entry_frame.as_ptr());
+        store.as_mut().innermost_call = activation.earlier;
+        CURRENT.set(outer.map_or(ptr::null(), ptr::from_ref));
+        if returned { Ok(()) } else { Err(activation.failure(store.as_ref())) }
+    }
 }
 
 /// Ends the thread's innermost call if a fault, caused by accessing `accessed`, is one of its
@@ -219,7 +237,8 @@ pub(crate) fn catch_fault(mut registers: Registers<'_>, accessed: usize) -> bool
     // SAFETY: the call cannot end while its thread is in the handler.
     let Some(activation) = (unsafe { Activation::current() }) else { return false };
     let address = registers.program_counter();
-    let Some((module, offset)) = activation.store().find_code(address) else { return false };
+    // SAFETY: nor can its store change.
+    let Some((module, offset)) = (unsafe { activation.find_code(address) }) else { return false };
     let kind = if activation.stack.guard_contains(accessed) {
         TrapKind::StackExhausted
     } else if let Some(kind) = module.trap_at(offset) {
@@ -239,7 +258,8 @@ pub(crate) fn catch_interrupt(mut registers: Registers<'_>) -> bool {
     let address = registers.program_counter();
     // SAFETY: the call cannot end while its thread is in the handler.
     if let Some(activation) = unsafe { Activation::current() }
-        && activation.store().find_code(address).is_some()
+        // SAFETY: nor can its store change.
+        && unsafe { activation.find_code(address) }.is_some()
     {
         activation.record(kind, address, registers.frame_pointer());
         registers.abandon_call(activation.entry_frame.get());

@@ -36,7 +36,7 @@ impl WasmBacktrace {
         let frames = iter::once((fault_address, true))
             .chain(return_addresses.map(|address| (address, false)))
             .filter_map(|(address, faulted)| {
-                let (module, offset) = store.find_code(address)?;
+                let (module, offset) = store.code.find(address)?;
                 Some(module.frames_at(offset, faulted))
             })
             .flatten()

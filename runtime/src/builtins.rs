@@ -12,7 +12,7 @@ use crate::activation::Activation;
 use crate::heap::type_id_at;
 use crate::instance::InstanceState;
 use crate::table::span;
-use crate::{callee_counts, sys, unwind};
+use crate::{StoreCore, callee_counts, sys, unwind};
 
 /// The address of each builtin, in the order of [`Builtin::ALL`].
 pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::new(|| {
@@ -39,7 +39,8 @@ pub(crate) static ADDRESSES: LazyLock<[usize; Builtin::ALL.len()]> = LazyLock::n
     } as usize)
 });
 
-/// The context pointer of the running code. Rust never makes one.
+/// The context pointer of the running code. Rust never makes one, so a function that takes it can
+/// trust its other arguments too.
 #[repr(transparent)]
 struct Running(*mut u8);
 
@@ -47,6 +48,17 @@ impl Running {
     fn instance(&self) -> &InstanceState {
         // SAFETY: an instance is alive while its code runs.
         unsafe { InstanceState::from_context(self.0) }
+    }
+
+    /// The call from the host that led to the code.
+    fn call(&self) -> &Activation {
+        // SAFETY: the call outlasts the builtin that has this value.
+        unsafe { Activation::current() }.expect("compiled code runs only within a call")
+    }
+
+    fn store(&self) -> &StoreCore {
+        // SAFETY: the code is waiting for a builtin, and none calls a host function.
+        unsafe { self.call().store() }
     }
 }
 
@@ -115,25 +127,22 @@ extern "C" fn elem_drop(code: Running, segment: u32) {
     code.instance().elements[segment as usize].take();
 }
 
-/// The call from the host that led to the running code.
-fn current_call<'a>() -> &'a Activation<'a> {
-    // SAFETY: the call outlasts the builtin that asks for it.
-    unsafe { Activation::current() }.expect("compiled code runs only within a call")
-}
-
-extern "C" fn allocate(_: Running, bytes: usize, _: usize, frame: usize) -> usize {
-    let call = current_call();
-    if call.store().heap.is_due(bytes) {
-        call.exit_frame.set(frame);
+extern "C" fn allocate(code: Running, bytes: usize, _: usize, frame: usize) -> usize {
+    let store = code.store();
+    if store.heap.is_due(bytes) {
+        code.call().exit_frame.set(frame);
         // SAFETY: the exit frame is set, and this function holds no reference.
-        unsafe { call.store().collect(&mut []) };
+        unsafe { store.collect(&mut []) };
     }
-    call.store().heap.allocate(bytes).unwrap_or(0)
+    store.heap.allocate(bytes).unwrap_or(0)
 }
 
-pub(crate) extern "C" fn fill_pattern(to: *mut u8, bytes: usize, low: u64, high: u64) {
+/// # Safety
+///
+/// The range must be part of an array.
+pub(crate) unsafe extern "C" fn fill_pattern(to: *mut u8, bytes: usize, low: u64, high: u64) {
     let pattern = (u128::from(high) << u64::BITS | u128::from(low)).to_le_bytes();
-    // SAFETY: the caller has checked the range, and nothing borrows an array.
+    // SAFETY: the caller vouches for the range, and nothing borrows an array.
     let (whole, rest) = unsafe { slice::from_raw_parts_mut(to, bytes) }.as_chunks_mut();
     whole.fill(pattern);
     rest.copy_from_slice(&pattern[..rest.len()]);
@@ -164,7 +173,7 @@ extern "C" fn count_callee(
     // SAFETY: the reference is to one of the instance's functions.
     let (found, expected) =
         (unsafe { type_id_at(reference) }, instance.type_ids[type_index as usize]);
-    if !current_call().store().heap.registry.borrow().descends_from(found, expected) {
+    if !code.store().heap.registry.borrow().descends_from(found, expected) {
         return;
     }
     // SAFETY: the entries lie in the scratch area, which nothing borrows while code runs.
@@ -180,19 +189,18 @@ extern "C" fn note_failure(code: Running, function: u32, block: u32) {
     unsafe { *bits |= JUST_RESUMED | gave_up };
 }
 
-extern "C" fn throw(_: Running, tag: u32, _: usize, frame: usize) {
+extern "C" fn throw(code: Running, tag: u32, _: usize, frame: usize) {
     // SAFETY: the frame is that of this builtin, which owns nothing.
-    unsafe { unwind::throw(current_call(), sys::caller_frame(frame).0, tag) }
+    unsafe { unwind::throw(code.call(), sys::caller_frame(frame).0, tag) }
 }
 
-extern "C" fn capture(_: Running, tag: u32, _: usize, frame: usize) -> u64 {
-    let call = current_call();
-    call.exit_frame.set(frame);
+extern "C" fn capture(code: Running, tag: u32, _: usize, frame: usize) -> u64 {
+    code.call().exit_frame.set(frame);
     // SAFETY: the exit frame is set, and the tag is that of the exception in flight.
-    unsafe { call.store().capture(tag) }.unwrap_or(0)
+    unsafe { code.store().capture(tag) }.unwrap_or(0)
 }
 
-extern "C" fn restore(_: Running, exception: u64) -> u64 {
+extern "C" fn restore(code: Running, exception: u64) -> u64 {
     // SAFETY: the caller has checked that its `exnref` is not null.
-    unsafe { current_call().store().restore(exception) }.into()
+    unsafe { code.store().restore(exception) }.into()
 }

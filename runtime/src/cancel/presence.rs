@@ -30,6 +30,8 @@ pub(crate) fn reason() -> Option<TrapKind> {
 /// signals must not disturb this one.
 pub(crate) struct Presence {
     outer: Option<NonNull<Switch>>,
+    /// The thread that was in the store before, if its host function has lent the store to this one.
+    lender: usize,
 }
 
 impl Presence {
@@ -39,7 +41,8 @@ impl Presence {
     #[inline]
     pub(crate) unsafe fn begin(switch: Option<&Switch>) -> Self {
         // SAFETY: the caller promises the same.
-        Self { outer: unsafe { move_to(switch.map(NonNull::from_ref)) } }
+        let (outer, lender) = unsafe { move_to(switch.map(NonNull::from_ref), Switch::NO_THREAD) };
+        Self { outer, lender }
     }
 }
 
@@ -47,37 +50,38 @@ impl Drop for Presence {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: the outer presence outlasts this one.
-        let left = unsafe { move_to(self.outer) };
+        let (left, _) = unsafe { move_to(self.outer, self.lender) };
         if left != self.outer && reason().is_some() {
             resume_signals();
         }
     }
 }
 
-/// Gives the switch that the thread leaves.
+/// Hands the thread's switch to a `successor`. Gives that switch, and the thread that had `to`.
 ///
 /// # Safety
 ///
 /// `to` must live until the thread has moved on again.
 #[inline]
-unsafe fn move_to(to: Option<NonNull<Switch>>) -> Option<NonNull<Switch>> {
+unsafe fn move_to(
+    to: Option<NonNull<Switch>>,
+    successor: usize,
+) -> (Option<NonNull<Switch>>, usize) {
     let from = SWITCH.get();
     if from == to {
-        return from;
+        return (from, Switch::NO_THREAD);
     }
     // SAFETY: this call and the previous one vouch for the two.
     let [old, new] = [from, to].map(|switch| switch.map(|switch| unsafe { switch.as_ref() }));
     if let Some(old) = old {
-        old.thread.store(Switch::NO_THREAD, Ordering::SeqCst);
+        old.thread.store(successor, Ordering::SeqCst);
         if old.reason().is_some() {
             take_last_signal();
         }
     }
     SWITCH.set(to);
-    if let Some(new) = new {
-        new.thread.store(Thread::interruptible().into(), Ordering::SeqCst);
-    }
-    from
+    let take_over = |new: &Switch| new.thread.swap(Thread::interruptible().into(), Ordering::SeqCst);
+    (from, new.map_or(Switch::NO_THREAD, take_over))
 }
 
 /// Someone may have seen the thread just before it left.

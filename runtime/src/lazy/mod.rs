@@ -57,10 +57,15 @@ pub unsafe trait Resolver: Send + Sync {
 
 /// Where a call goes on that came through the stub whose slot is at `slot`. If there is no such
 /// code, or the call is cancelled, it goes to a trap.
-pub(crate) extern "C" fn resolve(slot: usize) -> *const u8 {
+///
+/// # Safety
+///
+/// Only the shim may call this.
+pub(crate) unsafe extern "C" fn resolve(slot: usize) -> *const u8 {
     // SAFETY: the call outlasts this function.
     let call = unsafe { Activation::current() }.expect("stubs run only within a call");
-    let (module, slot) = call.store().find_code(slot).expect("the stub is the store's");
+    // SAFETY: nothing here makes an instance.
+    let (module, slot) = unsafe { call.find_code(slot) }.expect("the stub is the store's");
     let Code::Lazy(resolver) = module.code() else { unreachable!("only lazy modules have stubs") };
     // A guest that is starting spends so much of its time here that signals keep missing it.
     if cancel::reason().is_some() {

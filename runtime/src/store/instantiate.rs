@@ -12,7 +12,7 @@ use crate::instance::{FunctionRecords, InstanceState, Shared};
 use crate::memory::{self, LinearMemory};
 use crate::table::ReferenceTable;
 use crate::template::Reservations;
-use crate::{Error, Module, Resource, Trap, cancel, sys};
+use crate::{Error, Module, Resource, Trap};
 
 impl StoreCore {
     /// Makes an instance and runs its start function.
@@ -35,9 +35,6 @@ impl StoreCore {
         let instance = Rc::new(self.allocate(module, imports)?);
         self.instances.push(Rc::clone(&instance));
         self.add_code(module);
-        if !module.info().functions.is_empty() {
-            self.record_owners.insert(instance.records.start(), instance.index);
-        }
 
         self.fill_context(&instance, imports);
         self.evaluate_initializers(&instance)
@@ -49,12 +46,6 @@ impl StoreCore {
             self.call(self.wasm_function(&instance, start), &[])?;
         }
         Ok(Instance(self.id.wrap(instance.index)))
-    }
-
-    /// The signal that cancels a host function's caller looks its address up among the modules.
-    fn add_code(&mut self, module: &Module) {
-        let mut add = || drop(self.modules.insert(module.code_address(0) as usize, module.clone()));
-        if cancel::is_present() { sys::with_signals_blocked(add) } else { add() }
     }
 
     /// Makes an instance's context and the things that it defines. A failure leaves the store as
@@ -154,12 +145,12 @@ impl StoreCore {
     }
 
     /// Gives globals, tables and element segments their first values.
-    fn evaluate_initializers(&self, instance: &InstanceState) -> Result<(), TrapKind> {
+    fn evaluate_initializers(&mut self, instance: &InstanceState) -> Result<(), TrapKind> {
         let info = instance.module.info();
         for (global, place) in info.globals.iter().zip(&instance.globals) {
             if let Some(initializer) = &global.initializer {
                 let value = instance.evaluate(&self.heap, initializer)?;
-                // SAFETY: the store owns the value, and no reference to it is ever held.
+                // SAFETY: the store owns the value, and `&mut self` rules out other borrows of it.
                 unsafe { place.item.write(value) };
             }
         }
@@ -173,6 +164,9 @@ impl StoreCore {
             items.replace(values.into_iter().map(|value| value as u64).collect());
         }
         instance.is_initialized.set(true);
+        if !info.functions.is_empty() {
+            self.record_owners.insert(instance.records.start(), instance.index);
+        }
         Ok(())
     }
 
@@ -220,11 +214,9 @@ impl StoreCore {
         if let Some(image) = instance.context.reservation.image() {
             // SAFETY: `&mut self` rules out other borrows of the store's memories.
             let memory = unsafe { &mut *instance.memory(0).bytes() };
-            memory
-                .iter_mut()
-                .take(image.range().end)
-                .skip(image.range().start)
-                .for_each(|byte| *byte = 0);
+            // The image is whole pages, and a memory need not be.
+            let range = image.range().start..image.range().end.min(memory.len());
+            memory[range].fill(0);
         }
     }
 }

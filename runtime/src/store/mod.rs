@@ -3,6 +3,7 @@
 mod call;
 mod caller;
 mod closures;
+mod code;
 mod control;
 mod exceptions;
 mod exports;
@@ -24,8 +25,8 @@ mod values;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::slice;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 pub use caller::Caller;
 pub use closures::{HostResults, IntoHostFunction};
@@ -38,12 +39,15 @@ use smallvec::SmallVec;
 pub use typed::{TypedFunction, WasmValue, WasmValues};
 pub use value::{Reference, Value};
 
+use self::code::CodeIndex;
 use self::exceptions::TagState;
 use self::handles::{FunctionKey, StoreId};
 pub(crate) use self::host::{HostFailure, HostFunction};
 use self::imports::Imports;
 pub(crate) use self::imports::{Definition, Linked};
+use crate::Error;
 use crate::abi::Slot;
+use crate::activation::Activation;
 use crate::artifact::GlobalType;
 use crate::cancel::Cancellable;
 use crate::heap::{Heap, HeapOptions};
@@ -51,7 +55,6 @@ use crate::instance::InstanceState;
 use crate::limits::Budget;
 use crate::memory::LinearMemory;
 use crate::table::ReferenceTable;
-use crate::{Error, Module};
 
 /// All of a [`Store`] but the host's data.
 ///
@@ -89,9 +92,10 @@ pub struct StoreCore<Tail: ?Sized = [()]> {
     pub(crate) cancellable: Option<Cancellable>,
     /// Whether a call must heed `cancellable` or the limit on the stack.
     pub(crate) is_bounded: bool,
-    /// Modules, by the address of their code.
-    modules: BTreeMap<usize, Module>,
-    /// Instances that have functions, by the address of their function records.
+    /// The latest of the store's calls in progress, or null.
+    pub(crate) innermost_call: *const Activation,
+    pub(crate) code: Rc<CodeIndex>,
+    /// Initialized instances that have functions, by the address of their function records.
     record_owners: BTreeMap<usize, u32>,
     _unsized: Tail,
 }
@@ -127,7 +131,8 @@ impl StoreCore<[(); 0]> {
             budget: Rc::default(),
             cancellable: None,
             is_bounded: false,
-            modules: BTreeMap::new(),
+            innermost_call: ptr::null(),
+            code: Rc::default(),
             record_owners: BTreeMap::new(),
             _unsized: [],
         }
@@ -157,12 +162,6 @@ impl StoreCore {
         let start = context.field(context.layout.scratch());
         // SAFETY: the area is a field of the context, and running code needs `&mut self`.
         Ok(unsafe { slice::from_raw_parts(start, context.layout.scratch_bytes as usize) })
-    }
-
-    /// The module whose code holds `address`, and the offset in it. A signal handler may call this.
-    pub(crate) fn find_code(&self, address: usize) -> Option<(&Module, u32)> {
-        let (_, module) = self.modules.range(..=address).next_back()?;
-        Some((module, module.code_offset(address)?))
     }
 
     fn instance(&self, instance: Instance) -> Result<&InstanceState, Error> {

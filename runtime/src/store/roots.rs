@@ -27,18 +27,19 @@ impl StoreCore {
         let visit_roots = |collector: &mut Collector<'_>| {
             extra_roots.iter_mut().for_each(|root| collector.visit(root));
             for global in self.globals.iter().filter(|global| global.ty.value.is_traced()) {
-                // SAFETY: the store owns the value, and no reference to it is ever held.
+                // SAFETY: the store owns the value, and nothing else borrows it in a collection.
                 collector.visit(unsafe { &mut *global.value.cast() });
             }
             self.tables.iter().for_each(|table| table.trace(collector));
             for segment in self.instances.iter().flat_map(|instance| &instance.elements) {
                 segment.borrow_mut().iter_mut().for_each(|item| collector.visit(item));
             }
-            // SAFETY: the calls outlast this function.
-            let calls = std::iter::successors(unsafe { Activation::current() }, |call| call.outer);
-            for call in calls.filter(|call| std::ptr::eq(call.store(), self)) {
+            let mut next = self.innermost_call;
+            // SAFETY: a call stays listed only while it is in progress.
+            while let Some(call) = unsafe { next.as_ref() } {
                 // SAFETY: the caller vouches for the exit frame.
                 unsafe { self.trace_frames(call, collector) };
+                next = call.earlier;
             }
         };
         // SAFETY: those are all the roots.
@@ -48,12 +49,12 @@ impl StoreCore {
     /// # Safety
     ///
     /// The call's `exit_frame` must be current.
-    unsafe fn trace_frames(&self, call: &Activation<'_>, collector: &mut Collector<'_>) {
+    unsafe fn trace_frames(&self, call: &Activation, collector: &mut Collector<'_>) {
         // SAFETY: compiled code keeps frame pointers, and all frames up to the entry are its own.
         let caller = |frame| unsafe { sys::caller_frame(frame) };
         let (mut frame, mut return_address) = caller(call.exit_frame.get());
         while frame != call.entry_frame.get() {
-            let (module, offset) = self.find_code(return_address).expect("the code is the store's");
+            let (module, offset) = self.code.find(return_address).expect("the code is the store's");
             module.references_at(offset, |distance| {
                 // SAFETY: the compiler put a reference there, and reads it again after the call.
                 collector.visit(unsafe { &mut *((frame - distance as usize) as *mut u64) });
