@@ -163,8 +163,9 @@ impl Registry {
             return found == expected;
         };
         let fits = match (found.heap, expected.heap) {
-            (HeapType::Defined(_, id), HeapType::Defined(_, other)) => {
-                self.descends_from(id, other)
+            // The host can pair any kind with any id in the type of a function of its own.
+            (HeapType::Defined(kind, id), HeapType::Defined(other_kind, other)) => {
+                kind == other_kind && self.descends_from(id, other)
             }
             (found, expected) if found.is_bottom() => found.top() == expected.top(),
             (found, expected) => {

@@ -113,10 +113,12 @@ pub unsafe extern "C" fn sealift_call(
             return callee.refuse(core, "results");
         }
         (argument_count..result_count).for_each(|_| slots.push(0));
-        // SAFETY: as for the arguments, which may be the same array but are no longer needed.
-        let results = unsafe { array_mut(results, result_count, "results") }?;
+        // SAFETY: as for the arguments. They and host functions may use the same array, so it is
+        // borrowed only to check it, and again after the call.
+        let results = || unsafe { array_mut(results, result_count, "results") };
+        results()?;
         callee.on_slots.call(core, &mut slots)?;
-        for ((result, &kind), &bits) in results.iter_mut().zip(&callee.results).zip(&slots) {
+        for ((result, &kind), &bits) in results()?.iter_mut().zip(&callee.results).zip(&slots) {
             result.write(sealift_value_t::new(kind, bits));
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Wasm's values and types in C.
 
-use std::mem::{self, MaybeUninit};
+use std::mem::MaybeUninit;
 
 use sealift_runtime::abi::Slot;
 use sealift_runtime::artifact::{FunctionType, HeapType, ValueType};
@@ -79,8 +79,7 @@ const NAMED_TYPES: [ValueType; 9] = [
 
 impl sealift_value_t {
     pub(crate) fn new(kind: sealift_kind_t, bits: Slot) -> Self {
-        // SAFETY: any bits are a slot.
-        Self { kind, of: unsafe { mem::transmute::<Slot, sealift_slot_t>(bits) } }
+        Self { kind, of: sealift_slot_t { v128: sealift_v128_t { bytes: bits.to_le_bytes() } } }
     }
 
     pub(crate) fn from_wasm(store: &StoreCore, value: Value) -> Fallible<Self> {

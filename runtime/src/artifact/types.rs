@@ -147,6 +147,10 @@ impl FunctionType {
         Self { params: params.into_iter().collect(), results: results.into_iter().collect() }
     }
 
+    pub(crate) fn has_references(&self) -> bool {
+        self.params.iter().chain(&self.results).any(|ty| matches!(ty, ValueType::Ref(_)))
+    }
+
     /// The type as that of a tag, in the text format.
     pub fn as_tag(&self) -> impl fmt::Display {
         fmt::from_fn(|f| self.write_as("tag", f))

@@ -41,6 +41,11 @@ pub(super) enum Entry {
     Host(*const HostFunction),
 }
 
+// SAFETY: the pointers are followed only by a thread that has their store.
+unsafe impl Send for Entry {}
+// SAFETY: as above.
+unsafe impl Sync for Entry {}
+
 impl Entry {
     /// # Safety
     ///

@@ -111,13 +111,12 @@ impl HostFunction {
         ty: FunctionType,
         body: impl Fn(&mut Caller<'_, T>, &mut [Slot]) -> Result<(), HostError> + Send + Sync + 'static,
     ) -> Self {
-        let is_reference = |ty: &ValueType| matches!(ty, ValueType::Ref(_));
-        let has_references = ty.params.iter().chain(&ty.results).any(is_reference);
+        let (has_references, unwritten) = (ty.has_references(), unwritten_results(&ty));
         Self::new(ty.clone(), move |call: &mut HostCall, slots| {
             // SAFETY: a body is given slots that fit its type.
             let slots = unsafe { all_slots(slots, &ty) };
             // A result that the body leaves alone must not show what an earlier guest had on the stack.
-            slots.iter_mut().skip(ty.params.len()).for_each(|slot| *slot = 0);
+            unwritten.iter().for_each(|&(index, argument_bits)| slots[index] &= argument_bits);
             if has_references {
                 lend_arguments(call, &ty.params, slots)?;
             }
@@ -131,13 +130,24 @@ impl HostFunction {
     }
 }
 
-/// Replaces the objects among the arguments by their handles.
+/// The slots whose results have bits that no argument sets, each with the bits that one does.
+fn unwritten_results(ty: &FunctionType) -> Vec<(usize, Slot)> {
+    let bits = |ty: &ValueType| match ty {
+        ValueType::Ref(_) => Slot::MAX,
+        number => Slot::MAX >> (Slot::BITS - u32::from(number.bytes()) * u8::BITS),
+    };
+    let written = |index| (index, ty.params.get(index).map_or(0, bits));
+    let slots = (0..ty.results.len()).map(written);
+    slots.filter(|&(index, written)| written < bits(&ty.results[index])).collect()
+}
+
+/// Replaces the references among the arguments by the host's form of them.
 fn lend_arguments(
     call: &mut HostCall,
     types: &[ValueType],
     slots: &mut [Slot],
 ) -> Result<(), Error> {
-    for (&ty, slot) in types.iter().zip(slots).filter(|(ty, _)| ty.is_traced()) {
+    for (&ty, slot) in types.iter().zip(slots).filter(|(ty, _)| matches!(ty, ValueType::Ref(_))) {
         let value = call.argument(ty, slot);
         *slot = call.store().to_host_slot(value)?;
     }

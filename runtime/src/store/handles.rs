@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::Error;
+use crate::abi::Slot;
 use crate::heap::HandleKey;
 
 /// Tells a store from every other that the process has had.
@@ -27,6 +28,14 @@ impl StoreId {
     pub(super) fn fresh() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Bits that no other store has, for the upper half of a slot. A slot has no room for the id
+    /// beside a handle, but with these mixed in it is all but sure to mean nothing elsewhere.
+    pub(super) fn signature(self) -> Slot {
+        /// 2^64 over the golden ratio, whose multiples lie as far apart as any can.
+        const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+        Slot::from((self.0 + 1).wrapping_mul(SPREAD)) << u64::BITS
     }
 
     pub(super) fn wrap<Key>(self, key: Key) -> Handle<Key> {

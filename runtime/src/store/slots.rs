@@ -26,7 +26,7 @@ impl Function {
             function: self,
             entry: store.id.wrap(callee.entry),
             slots: params.len().max(results.len()),
-            has_references: params.iter().chain(results).any(|ty| matches!(ty, ValueType::Ref(_))),
+            has_references: callee.ty.has_references(),
         })
     }
 }

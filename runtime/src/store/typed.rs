@@ -22,11 +22,6 @@ pub struct TypedFunction<Params, Results> {
     signature: PhantomData<fn(Params) -> Results>,
 }
 
-// SAFETY: the entry's pointers are followed only by a thread that has their store.
-unsafe impl<Params, Results> Send for TypedFunction<Params, Results> {}
-// SAFETY: as above.
-unsafe impl<Params, Results> Sync for TypedFunction<Params, Results> {}
-
 impl Function {
     /// Checks that the function can be called with `Params`, and that its results are `Results`.
     pub fn typed<Params: WasmValues, Results: WasmValues>(

@@ -123,20 +123,26 @@ impl StoreCore {
             .expect("compiled code made it")
     }
 
-    /// A value as a host function's slots hold it: an object by its handle.
+    /// A value as a host function's slots hold it: an object by its handle. That and a function
+    /// bear the store's signature.
     pub(super) fn to_host_slot(&self, value: Value) -> Result<Slot, Error> {
-        self.bits(value, |object| {
+        let bits = self.bits(value, |object| {
             let HandleKey { index, serial } = self.id.open(object.0)?;
             Ok(Slot::from(serial) << u64::BITS | (Slot::from(index) + 1))
-        })
+        })?;
+        let is_signed = matches!(value, Value::FuncRef(Some(_))) || value.object().is_some();
+        Ok(if is_signed { bits ^ self.id.signature() } else { bits })
     }
 
-    /// The inverse of [`Self::to_host_slot`], unless the slot holds a made-up function.
+    /// The inverse of [`Self::to_host_slot`], unless the slot holds no function of this store.
     pub(super) fn read_host_slot(&self, ty: ValueType, slot: Slot) -> Option<Value> {
-        self.value_with(ty, slot, |slot| {
-            let index = (slot as u32).wrapping_sub(1);
-            Object(self.id.wrap(HandleKey { index, serial: (slot >> u64::BITS) as u64 }))
-        })
+        let serial = ((slot ^ self.id.signature()) >> u64::BITS) as u64;
+        let object = |slot| {
+            Object(self.id.wrap(HandleKey { index: (slot as u32).wrapping_sub(1), serial }))
+        };
+        let value = self.value_with(ty, slot, object)?;
+        // A store may get the addresses of one that was dropped.
+        (serial == 0 || !matches!(value, Value::FuncRef(Some(_)))).then_some(value)
     }
 
     fn bits(
