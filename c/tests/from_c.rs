@@ -114,6 +114,19 @@ fn objects_share_a_program_and_may_lie_in_a_shared_library() {
 }
 
 #[test]
+fn an_object_without_code_hides_none_of_its_neighbors() {
+    let folder = Folder::new();
+    folder.add_object("empty", "(module)");
+    folder.add_object("api", r#"(module (func (export "stop") unreachable))"#);
+    folder.build_and_run(C, "c/tests/programs/neighbors.c empty.o api.o -Llib -lsealift_rt");
+}
+
+#[test]
+fn a_host_function_can_have_another_thread_call_back() {
+    Folder::new().build_and_run(C, "c/tests/programs/threads.c -pthread -Llib -lsealift_c");
+}
+
+#[test]
 fn an_object_of_another_runtime_or_header_is_refused() {
     let folder = Folder::new();
     let inputs = "c/tests/programs/refused.c x.o -Llib -lsealift_rt";

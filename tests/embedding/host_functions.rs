@@ -275,18 +275,3 @@ fn casts_know_the_types_that_a_host_function_adds_meanwhile() -> Outcome {
     assert_eq!(call::<_, i32>(&mut store, instance, "count", ())?, 12);
     Ok(())
 }
-
-#[test]
-fn a_result_that_is_left_alone_is_zero() -> Outcome {
-    let mut linker = Linker::new();
-    linker.func_wrap("host", "secret", || 42.0)?;
-    linker.func_with_slots("host", "idle", FunctionType::new([], [F64]), |_, _| Ok(()))?;
-    let text = r#"(module
-      (func (export "secret") (import "host" "secret") (result f64))
-      (func (export "idle") (import "host" "idle") (result f64)))"#;
-    for (name, result) in [("secret", 42.0), ("idle", 0.0)] {
-        let (mut store, instance) = linked(&linker, (), text);
-        assert_eq!(call::<_, f64>(&mut store, instance, name, ())?, result);
-    }
-    Ok(())
-}

@@ -7,6 +7,7 @@ mod items;
 mod linking;
 mod references;
 mod sharing;
+mod slots;
 mod wasi;
 
 use std::fmt::Debug;

@@ -5,6 +5,7 @@ mod cancel;
 mod cli;
 mod footprint;
 mod limits;
+mod process;
 mod races;
 mod reuse;
 mod signals;
