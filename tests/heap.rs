@@ -6,9 +6,10 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use sealift::{
-    AddressType, Extern, Function, FunctionType, HeapOptions, HeapType, Instance, Limits, Options,
-    RefType, Reference, RuntimeError, Store, Table, TableType, TrapKind, Value, ValueType,
+    AddressType, Extern, Function, FunctionType, HeapOptions, HeapType, Instance, Limits, Module,
+    Options, RefType, Reference, RuntimeError, Store, Table, TableType, TrapKind, Value, ValueType,
 };
+use sealift_runtime::artifact::Shape;
 
 const ANYREF: ValueType = ValueType::nullable(HeapType::Any);
 
@@ -219,6 +220,52 @@ fn references_survive_throws_out_of_frames_that_were_deoptimized() {
         );
         assert_eq!(store.deoptimizations(instance).unwrap() > 0, period > 0);
     }
+}
+
+/// Misspeculation can take any number for a reference. Here a false description of the code does.
+#[test]
+fn no_access_to_an_object_leaves_the_heap() {
+    let text = r#"(module
+      (type $words (array (mut i32))) (type $box (struct (field (mut i32))))
+      (func (export "new") (result (ref $words) (ref $box))
+        (array.new $words (i32.const 1) (i32.const 3)) (struct.new $box (i32.const 2)))
+      (func (export "write") (param $words (ref $words)) (param $box (ref $box))
+        (array.set $words (local.get $words) (i32.const 0) (struct.get $box 0 (local.get $box)))
+        (array.copy $words $words
+          (local.get $words) (i32.const 1) (local.get $words) (i32.const 0) (i32.const 1))
+        (array.fill $words (local.get $words) (i32.const 2) (i32.const 10) (i32.const 1))
+        (struct.set $box 0 (local.get $box) (i32.const 100)))
+      (func (export "sum") (param $words (ref $words)) (param $box (ref $box)) (result i32)
+        (array.get $words (local.get $words) (i32.const 1))
+        (i32.add (array.get $words (local.get $words) (i32.const 2)))
+        (i32.add (struct.get $box 0 (local.get $box)))))"#;
+    let mut artifact = sealift::compile(text, &Options::default()).unwrap().artifact().clone();
+    for ty in &mut artifact.info.types {
+        if let Shape::Func(FunctionType { params, results }) = &mut ty.shape {
+            let references = params.iter_mut().chain(results).filter(|ty| ty.is_defined());
+            references.for_each(|ty| *ty = ValueType::I64);
+        }
+    }
+    // SAFETY: nothing collects, and the numbers differ from references only in what is masked.
+    let module = unsafe { Module::load(artifact) }.unwrap();
+    let mut store = Store::new();
+    let instance = store.instantiate(&module, &[]).unwrap();
+    let real = call(&mut store, instance, "new", &[]).unwrap();
+    let forged = Vec::from_iter(real.iter().map(|it| Value::I64(it.i64().unwrap() ^ 0x155 << 38)));
+    call(&mut store, instance, "write", &forged).unwrap();
+    for references in [real, forged] {
+        assert_eq!(call(&mut store, instance, "sum", &references).unwrap(), [Value::I32(112)]);
+    }
+}
+
+#[test]
+fn a_module_without_types_reads_the_arrays_of_a_later_one() {
+    let mut store = Store::new();
+    let text = r#"(module (func (export "length") (param arrayref) (result i32)
+      (array.len (local.get 0))))"#;
+    let (early, late) = (instantiate(&mut store, text, &[]), boxes(&mut store, |_, value| value));
+    let array = call(&mut store, late, "bytes", &[Value::I32(5)]).unwrap();
+    assert_eq!(call(&mut store, early, "length", &array).unwrap(), [Value::I32(5)]);
 }
 
 #[test]

@@ -52,7 +52,9 @@ fn a_slot_of_an_earlier_store_stands_for_no_function() -> Outcome {
         let function = Value::FuncRef(store.instantiate(&module, &[])?.get_func(&store, "f"));
         let slot = store.slot(function)?;
         assert_eq!(store.value(ValueType::FUNCREF, slot)?, function);
-        assert!(earlier.replace(slot).is_none_or(|it| store.value(ValueType::FUNCREF, it).is_err()));
+        assert!(
+            earlier.replace(slot).is_none_or(|it| store.value(ValueType::FUNCREF, it).is_err())
+        );
     }
     Ok(())
 }

@@ -50,6 +50,7 @@ impl Emitter<'_> {
         self.receive_outcome(id);
         if id == BlockId::ENTRY {
             self.load_memory_bases();
+            self.load_window();
         }
     }
 

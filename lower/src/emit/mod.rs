@@ -10,6 +10,7 @@ mod catching;
 mod control;
 mod memory;
 mod objects;
+mod references;
 mod slots;
 mod uses;
 mod vector;
@@ -51,6 +52,7 @@ struct Emitter<'a> {
     memory_bases: FxHashMap<u32, Value>,
     /// By memory and address.
     recent: FxHashMap<(u32, NodeId), address::Recent>,
+    untracked: references::Untracked,
     functions: FxHashMap<(u32, Body), ir::FuncRef>,
     /// By their number of arguments.
     builtin_signatures: FxHashMap<usize, ir::SigRef>,
@@ -91,6 +93,7 @@ pub(crate) fn emit(
         shadowed: Vec::new(),
         memory_bases: FxHashMap::default(),
         recent: FxHashMap::default(),
+        untracked: references::Untracked::default(),
         functions: FxHashMap::default(),
         builtin_signatures: FxHashMap::default(),
         outcomes: FxHashMap::default(),
@@ -106,12 +109,14 @@ pub(crate) fn emit(
         while let Some((_, node, forms)) = emitter.shadowed.pop_if(ends) {
             emitter.forms[node] = forms;
         }
+        emitter.untracked.begin_block(&schedule.cfg, block);
         for &node in schedule.nodes(block) {
             emitter.node(node, block);
             if graph.tracks_sources() {
                 nodes.resize(emitter.builder.func.dfg.num_insts(), node);
             }
         }
+        emitter.untracked.end_block(block);
     }
     if emitter.has_roots {
         emitter.builder.seal_all_blocks();
@@ -157,6 +162,9 @@ impl Emitter<'_> {
         }
         if graph.role(node) == Role::Begins || graph.class(node).is_call() {
             self.recent = FxHashMap::default();
+        }
+        if graph.class(node).is_call() {
+            self.untracked.forget();
         }
         match graph.role(node) {
             Role::Begins => self.begin_block(block),
@@ -239,10 +247,6 @@ impl Emitter<'_> {
         if self.slots.holds(Tenant::Value(node)) {
             return self.store_slot(Tenant::Value(node), self.graph.ty(node), value);
         }
-        if self.graph.ty(node) == Type::Ref && self.may_move(node) {
-            self.builder.declare_value_needs_stack_map(value);
-            self.has_roots = true;
-        }
         let is_wide = self.type_of(value) == types::I64;
         let (plain, wide) = match self.graph.ty(node) {
             Type::I32 if is_wide => (self.builder.ins().ireduce(types::I32, value), Some(value)),
@@ -254,6 +258,7 @@ impl Emitter<'_> {
                     false => (self.builder.ins().ireduce(types::I32, wide), Some(wide)),
                 }
             }
+            Type::Ref if self.may_move(node) => (self.track(node, value), None),
             _ => (value, None),
         };
         self.forms[node] = Forms { plain: plain.into(), wide: wide.into() };
@@ -261,7 +266,7 @@ impl Emitter<'_> {
 
     /// A node's value, in whichever lanes it was made.
     fn value(&mut self, node: NodeId) -> Value {
-        match self.forms[node].plain.expand() {
+        match self.untracked.bits(node).or(self.forms[node].plain.expand()) {
             Some(value) => value,
             None if self.slots.holds(Tenant::Value(node)) => {
                 self.load_slot(Tenant::Value(node), self.graph.ty(node))

@@ -75,7 +75,10 @@ impl Emitter<'_> {
 
     fn place_in_object(&mut self, node: NodeId) -> (Place, Sign) {
         let inputs = self.graph.inputs(node);
-        let mut address = self.value(inputs[0]);
+        let mut address = match self.graph.op(node) {
+            Op::Initialize(..) => self.value(inputs[0]),
+            _ => self.confine(inputs[0]),
+        };
         let (offset, bytes, sign) = match self.graph.op(node) {
             Op::FieldGet(field) | Op::FieldSet(field) => {
                 let offsets = &self.environment.struct_layout(field.ty).offsets;

@@ -9,7 +9,7 @@ use sealift_ir::{
     Element, NodeId, Nodes, Op, Probability, Relation, Sign, TrapCause, Type, storage_bytes,
 };
 use sealift_runtime::abi::{
-    ALLOCATION_SLACK, ARRAY_ELEMENTS, ARRAY_LENGTH, Builtin, ContextLayout, HeapRecord,
+    ALLOCATION_SLACK, ARRAY_ELEMENTS, ARRAY_LENGTH, Builtin, ContextLayout, HeapRecord, HeapWindow,
     MAX_ARRAY_LENGTH, OBJECT_ALIGNMENT, array_size,
 };
 
@@ -178,10 +178,16 @@ impl Snippet<'_> {
         self.graph.binary_const(Op::Mul, count, element.bytes.into())
     }
 
+    /// The start of a checked range. It lies in the [`HeapWindow`] even if the check was
+    /// misspeculated, so that the guard covers any length.
     fn element_address(&mut self, element: Element, array: NodeId, index: NodeId) -> NodeId {
         let start = self.graph.append(Op::AddressOf, Type::I64, &[array]);
         let offset = self.bytes_of(element, index);
         let address = self.graph.binary(Op::Add, start, offset);
+        let [mask, window] = [offset_of!(HeapWindow, mask), offset_of!(HeapWindow, start)]
+            .map(|field| self.context_field(ContextLayout::HEAP_WINDOW + field as i32));
+        let distance = self.graph.binary(Op::And, address, mask);
+        let address = self.graph.binary(Op::Or, distance, window);
         self.graph.binary_const(Op::Add, address, ARRAY_ELEMENTS.into())
     }
 

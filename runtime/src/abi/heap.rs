@@ -49,6 +49,20 @@ pub struct HeapRecord {
     pub ancestors: *const *const u32,
 }
 
+/// The addresses among which all of a store's objects lie, and nothing else of the process.
+///
+/// Compiled code follows a reference as `reference & mask | start`. That changes no real one. But a
+/// processor that speculates past a bounds check or a cast can take any number for a reference, and
+/// this keeps it in the heap. A guard after the window covers any index or length.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HeapWindow {
+    /// The first address, which is a multiple of the size.
+    pub start: usize,
+    /// One less than the size, which is a power of two.
+    pub mask: usize,
+}
+
 /// Where the fields of a struct lie. A subtype's first fields lie where its supertype's do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StructLayout {

@@ -41,7 +41,9 @@ impl ContextLayout {
     pub const NO_TYPE_ID: i32 = Self::GUARDS_PASSED + 4;
     /// A pointer to the store's [`HeapRecord`](super::HeapRecord).
     pub const HEAP: i32 = Self::GUARDS_PASSED - 8;
-    const HEADER_START: i32 = Self::HEAP & -(size_of::<Slot>() as i32);
+    /// The [`HeapWindow`](super::HeapWindow) of the store, or zeros until it can have objects.
+    pub const HEAP_WINDOW: i32 = Self::HEAP - size_of::<super::HeapWindow>() as i32;
+    const HEADER_START: i32 = Self::HEAP_WINDOW & -(size_of::<Slot>() as i32);
 
     /// A defined global's value, or a pointer to an imported global's value.
     pub fn global(&self, index: u32) -> i32 {

@@ -23,7 +23,7 @@ mod trap;
 
 pub use builtin::Builtin;
 pub use heap::{
-    ALLOCATION_SLACK, ARRAY_CLASS, ARRAY_ELEMENTS, ARRAY_LENGTH, HeapRecord, LEAST_I31,
+    ALLOCATION_SLACK, ARRAY_CLASS, ARRAY_ELEMENTS, ARRAY_LENGTH, HeapRecord, HeapWindow, LEAST_I31,
     MAX_ARRAY_LENGTH, OBJECT_ALIGNMENT, STRUCT_CLASS, StructLayout, array_size,
 };
 pub use layout::ContextLayout;

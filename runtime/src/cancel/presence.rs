@@ -80,7 +80,8 @@ unsafe fn move_to(
         }
     }
     SWITCH.set(to);
-    let take_over = |new: &Switch| new.thread.swap(Thread::interruptible().into(), Ordering::SeqCst);
+    let take_over =
+        |new: &Switch| new.thread.swap(Thread::interruptible().into(), Ordering::SeqCst);
     (from, new.map_or(Switch::NO_THREAD, take_over))
 }
 

@@ -21,7 +21,7 @@ pub(crate) use self::host_data::HostData;
 pub(crate) use self::objects::type_id_at;
 use self::spaces::Spaces;
 use crate::Module;
-use crate::abi::HeapRecord;
+use crate::abi::{HeapRecord, HeapWindow};
 use crate::registry::{Registry, Resolution};
 
 /// The room for new objects fits a core's cache as long as little is live.
@@ -142,6 +142,11 @@ impl Heap {
             self.open_nursery(spaces.insert(Spaces::new(self.options.limit as usize)?), 0);
         }
         Ok(())
+    }
+
+    /// Where the objects lie. It is all zeros until the heap is mapped.
+    pub(crate) fn window(&self) -> HeapWindow {
+        self.spaces.borrow().as_ref().map(|spaces| spaces.window).unwrap_or_default()
     }
 
     /// The address of room for an object, unless the heap is full. This never collects.

@@ -1,7 +1,7 @@
 //! The heap's address space.
 //!
 //! ```text
-//! | survivors 0 | nursery | survivors 1 | guard |
+//! | padding | survivors 0 | nursery | survivors 1 | rest of the window | guard |
 //! ```
 //!
 //! New objects go to the nursery. A collection empties it, and the survivor space that is in use,
@@ -11,18 +11,19 @@
 use std::io;
 use std::ops::Range;
 
-use crate::abi::{ALLOCATION_SLACK, Slot};
+use crate::abi::{ALLOCATION_SLACK, HeapWindow, Slot};
 use crate::sys::{Access, HUGE_PAGE, Mapping};
 
-/// Any index times any element's size, so that an access whose bounds check is misspeculated
-/// stays within the heap.
-const GUARD: usize = size_of::<Slot>() << u32::BITS;
+/// Any index times any element's size, and the header, so that a misspeculated access from
+/// anywhere in the window stays within the heap.
+const GUARD: usize = (size_of::<Slot>() << u32::BITS) + HUGE_PAGE;
 
 /// As a reference or a type id, it makes whatever uses it fail.
 const POISON: u8 = 0x5b;
 
 pub(super) struct Spaces {
     mapping: Mapping,
+    pub(super) window: HeapWindow,
     /// The distance from one space to the next.
     stride: usize,
     limit: usize,
@@ -39,17 +40,27 @@ impl Spaces {
     /// Reserves room for `limit` bytes of objects.
     pub(super) fn new(limit: usize) -> io::Result<Self> {
         let stride = (limit + ALLOCATION_SLACK).next_multiple_of(HUGE_PAGE);
-        let mapping = Mapping::reserve(3 * stride + GUARD)?;
-        mapping.protect(0..3 * stride, Access::ReadWrite)?;
+        let size = (3 * stride).next_power_of_two();
+        // Aligning the window takes up to as much again.
+        let mapping = Mapping::reserve(2 * size + GUARD)?;
+        let start = (mapping.start() as usize).next_multiple_of(size);
+        let window = HeapWindow { start, mask: size - 1 };
+        let spaces =
+            Self { mapping, window, stride, limit, current: 0, survivors: 0, touched: [0; 3] };
+        spaces.mapping.protect(spaces.pages(0, 0..3 * stride), Access::ReadWrite)?;
         // A small heap stays in small pages, which are quicker to get.
-        for start in [0, stride, 2 * stride] {
-            mapping.prefer_huge_pages(start + HUGE_PAGE..start + stride);
-        }
-        Ok(Self { mapping, stride, limit, current: 0, survivors: 0, touched: [0; 3] })
+        (0..3).for_each(|it| spaces.mapping.prefer_huge_pages(spaces.pages(it, HUGE_PAGE..stride)));
+        Ok(spaces)
     }
 
     fn start(&self, space: usize) -> usize {
-        self.mapping.start() as usize + space * self.stride
+        self.window.start + space * self.stride
+    }
+
+    /// Where a part of a space lies in the mapping.
+    fn pages(&self, space: usize, part: Range<usize>) -> Range<usize> {
+        let offset = self.start(space) - self.mapping.start().addr();
+        offset + part.start..offset + part.end
     }
 
     /// The addresses that new objects can have within the limit.
@@ -97,9 +108,8 @@ impl Spaces {
     fn trim(&mut self, space: usize, needed: usize) {
         let kept = (needed + 1).next_multiple_of(HUGE_PAGE);
         if self.touched[space] > 4 * kept {
-            let start = space * self.stride;
             // SAFETY: the space holds no object beyond what is needed.
-            let _ = unsafe { self.mapping.discard(start + kept..start + self.touched[space]) };
+            let _ = unsafe { self.mapping.discard(self.pages(space, kept..self.touched[space])) };
             self.touched[space] = kept;
         }
     }

@@ -61,8 +61,11 @@ impl StoreCore {
         let charges: Vec<_> = charges.collect::<Result<_, _>>()?;
         let constant_tables =
             self.budget.charge(Resource::TableElements, info.constant_table_elements)?;
-        if template.needs_heap {
+        if template.needs_heap && !self.has_objects {
             self.heap.map().map_err(Error::allocating("the GC heap"))?;
+            // A module without types of its own can still be given an array.
+            self.instances.iter().for_each(|instance| self.provide_window(instance));
+            self.has_objects = true;
         }
         let Reservations { context, memories: reservations } = template.reserve(module)?;
         let context = Context { layout: template.layout, reservation: context };
@@ -139,9 +142,15 @@ impl StoreCore {
             }
         }
         self.provide_builtins(instance);
+        self.provide_window(instance);
         for &function in &instance.module.info().referenced_functions {
             instance.function_reference(function);
         }
+    }
+
+    fn provide_window(&self, instance: &InstanceState) {
+        // SAFETY: the field has this type, and no reference to it is ever held.
+        unsafe { *instance.context.field(ContextLayout::HEAP_WINDOW) = self.heap.window() };
     }
 
     /// Gives globals, tables and element segments their first values.

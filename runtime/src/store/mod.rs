@@ -87,6 +87,8 @@ pub struct StoreCore<Tail: ?Sized = [()]> {
     /// Room for the tag of the exception in flight, and then its payload. It never moves.
     in_flight: RefCell<Vec<Slot>>,
     pub(crate) heap: Rc<Heap>,
+    /// Whether any of its modules defines structs or arrays.
+    has_objects: bool,
     pub(crate) budget: Rc<Budget>,
     /// Absent until the host asks for it, so that other stores' calls do nothing for it.
     pub(crate) cancellable: Option<Cancellable>,
@@ -128,6 +130,7 @@ impl StoreCore<[(); 0]> {
             tags: Vec::new(),
             in_flight: RefCell::default(),
             heap: Rc::new(Heap::new(heap)),
+            has_objects: false,
             budget: Rc::default(),
             cancellable: None,
             is_bounded: false,

@@ -137,9 +137,8 @@ impl StoreCore {
     /// The inverse of [`Self::to_host_slot`], unless the slot holds no function of this store.
     pub(super) fn read_host_slot(&self, ty: ValueType, slot: Slot) -> Option<Value> {
         let serial = ((slot ^ self.id.signature()) >> u64::BITS) as u64;
-        let object = |slot| {
-            Object(self.id.wrap(HandleKey { index: (slot as u32).wrapping_sub(1), serial }))
-        };
+        let object =
+            |slot| Object(self.id.wrap(HandleKey { index: (slot as u32).wrapping_sub(1), serial }));
         let value = self.value_with(ty, slot, object)?;
         // A store may get the addresses of one that was dropped.
         (serial == 0 || !matches!(value, Value::FuncRef(Some(_)))).then_some(value)

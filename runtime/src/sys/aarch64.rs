@@ -167,7 +167,8 @@ pub(crate) fn flush_code(mapping: &Mapping, code: Range<usize>) {
 /// Keeps other threads from running what they fetched before a [flush](flush_code).
 pub(super) fn synchronize_cores() -> io::Result<()> {
     // SAFETY: the call takes no pointers.
-    let barrier = |command| check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0);
+    let barrier =
+        |command| check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0);
     let synchronize = || barrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
     // The kernel refuses a process that has not registered.
     synchronize().or_else(|_| {

@@ -95,7 +95,8 @@ impl Mapping {
 
     /// Maps the first `length` bytes of a file for reading, with its pages faulted in.
     pub(crate) fn of_file(file: &File, length: usize) -> io::Result<Self> {
-        let (mapping, flags) = (Self::with_room_for(length)?, libc::MAP_PRIVATE | libc::MAP_POPULATE);
+        let (mapping, flags) =
+            (Self::with_room_for(length)?, libc::MAP_PRIVATE | libc::MAP_POPULATE);
         // SAFETY: the mapping is new.
         unsafe { mapping.map_file(0..mapping.length, file, Access::Read, flags) }?;
         Ok(mapping)

@@ -20,7 +20,8 @@ impl Twins {
     /// Only the pages that are written take memory.
     pub(crate) fn new(length: usize) -> io::Result<Self> {
         // perf looks up only anonymous code in its map, but emulators cannot map that twice.
-        let [writable, executable] = anonymous(length).or_else(|error| in_file(length).or(Err(error)))?;
+        let [writable, executable] =
+            anonymous(length).or_else(|error| in_file(length).or(Err(error)))?;
         executable.protect(0..length, Access::ReadExecute)?;
         Ok(Self { writable, executable, process: process::id() })
     }
