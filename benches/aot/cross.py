@@ -8,11 +8,13 @@ Emulated times mean nothing, so none are shown. Needs `sealift` and
 `qemu-aarch64` on PATH, and `sealift target add aarch64`.
 """
 
-import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import make_parser, output
 
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 BRANCH_RANGE = 128 << 20
@@ -45,13 +47,6 @@ HUGE = """
   (try_table (catch $thrown 0) (drop (call $throw (local.get 0))))
   (unreachable))
 """
-
-
-def output(*command: str | Path) -> str:
-    finished = subprocess.run(command, check=False, capture_output=True, text=True)
-    if finished.returncode:
-        sys.exit(f"{' '.join(map(str, command))}: {finished.returncode}\n{finished.stderr[-500:]}")
-    return finished.stdout
 
 
 def cross_compile(module: Path, scratch: Path, *options: str) -> Path:
@@ -94,9 +89,7 @@ def check_huge(scratch: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__)
     parser.add_argument("programs", nargs="*", type=Path, help="the corpus's .wasm files")
     parser.add_argument("--huge", action="store_true")
     arguments = parser.parse_args()

@@ -8,14 +8,18 @@ instantiating and exiting. The programs take turns, and a time is the median.
 Needs `sealift` and `cc` on PATH.
 """
 
-import argparse
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import make_parser, output
 
 HELLO_C = '#include <stdio.h>\nint main(void) { puts("Hello, world!"); }'
 HELLO_WAT = Path(__file__).parents[2] / "examples/hello.wat"
@@ -79,11 +83,11 @@ def returning_at_once(command: bytes) -> bytes:
 def build(modules: list[Path], folder: Path) -> list[Path]:
     native, hello = folder / "hello (C)", folder / "hello"
     subprocess.run(["cc", "-O2", "-xc", "-", "-o", native], input=HELLO_C, text=True, check=True)
-    subprocess.run(["sealift", "compile", HELLO_WAT, "-o", hello], check=True)
+    output("sealift", "compile", HELLO_WAT, "-o", hello)
     for module in modules:
         changed = folder / module.name
         changed.write_bytes(returning_at_once(module.read_bytes()))
-        subprocess.run(["sealift", "compile", changed, "-o", folder / module.stem], check=True)
+        output("sealift", "compile", changed, "-o", folder / module.stem)
     return [native, hello, *(folder / module.stem for module in modules)]
 
 
@@ -93,7 +97,7 @@ def milliseconds(executable: Path) -> float:
     _, status = os.waitpid(os.posix_spawn(executable, ["x"], {}, file_actions=discard_output), 0)
     elapsed = time.perf_counter() - began
     if status:
-        raise SystemExit(f"{executable.name} failed")
+        sys.exit(f"{executable.name} failed")
     return 1000 * elapsed
 
 
@@ -107,11 +111,8 @@ def report(executables: list[Path], runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__, runs=200)
     parser.add_argument("modules", nargs="*", type=Path, help="WASI commands, as .wasm files")
-    parser.add_argument("--runs", type=int, default=200)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         report(build(arguments.modules, Path(folder)), arguments.runs)

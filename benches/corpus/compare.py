@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Time the programs that build.py made under each engine, side by side.
 
-usage: compare.py FOLDER [--engines a,b] [--programs a,b] [--runs N] [--json FILE]
-
 Engines: native, wasmtime (`pip install wasmtime`), v8 (`node` 24 or later),
 llvm (`wasmer`), wasm2c (Debian's `wabt` and `clang-19`), sealift, sealift-pgo
 (`sealift`, profiled on `train`). Commands are found on PATH. Each engine
@@ -14,37 +12,37 @@ modules, because they are slow. wasm2c 1.0.32 skips modules with SIMD, which it
 cannot translate.
 """
 
-import argparse
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import geometric_mean
-from typing import NamedTuple
 
-EMPTY_MODULE = bytes.fromhex(  # exports a memory and a `_start` that returns; imports proc_exit
-    "0061736d01000000 0108026000006001 7f00 0224 01 16776173695f736e617073686f745f7072657669657731"
-    "0970726f635f65786974 0001 03020100 0503010001 071302066d656d6f72790200065f73746172740001"
-    "0a040102000b"
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import (
+    EMPTY_MODULE,
+    WASMTIME,
+    Command,
+    Finished,
+    best_of,
+    choose,
+    corpus,
+    expect_same,
+    make_parser,
+    print_row,
+    timed,
 )
+
+ENGINES = ["native", "wasmtime", "v8", "llvm", "wasm2c", "sealift", "sealift-pgo"]
 WASMTIME_COMPILE = """
 import sys, time, wasmtime as w
 engine = w.Engine(); began = time.perf_counter()
 open(sys.argv[2], "wb").write(w.Module.from_file(engine, sys.argv[1]).serialize())
 print("compile_seconds", time.perf_counter() - began, file=sys.stderr)
-"""
-WASMTIME_RUN = """
-import sys, wasmtime as w
-engine = w.Engine(); store = w.Store(engine); linker = w.Linker(engine); linker.define_wasi()
-wasi = w.WasiConfig(); wasi.argv = sys.argv[1:]; wasi.inherit_stdout(); store.set_wasi(wasi)
-instance = linker.instantiate(store, w.Module.deserialize_file(engine, sys.argv[1]))
-try: instance.exports(store)["_start"](store)
-except w.ExitTrap as exit: sys.exit(exit.code)
 """
 # V8 cannot compile ahead: it runs optimized code only and reports the time spent compiling.
 V8_RUN = """
@@ -55,34 +53,11 @@ const wasi = new (require("wasi").WASI)({ version: "preview1", args });
 wasi.start(new WebAssembly.Instance(compiled, wasi.getImportObject()));
 """
 V8 = ["node", "--no-warnings", "--no-liftoff", "--no-wasm-lazy-compilation", "-e", V8_RUN]
+EMPTY = "empty.wasm"
 SLOW_COMPILERS = {"llvm", "wasm2c"}
 LARGE_MODULE_BYTES = 4 << 20
 
-Command = list[str | Path]
 Table = dict[str, dict[str, float]]  # by program, then by engine
-
-
-class Finished(NamedTuple):
-    seconds: float
-    megabytes: float
-    stdout: str
-    compiling: float  # the part of `seconds` that the command says it spent compiling
-
-
-def timed(command: Command) -> Finished:
-    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, stdout=stdout, stderr=stderr)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        stdout.seek(0)
-        stderr.seek(0)
-        errors = stderr.read()
-        if process.returncode:
-            sys.exit(f"{command[0]} failed on {command[-2]}: {errors[-300:]}")
-        reported = re.match(r"compile_seconds (\S+)", errors)
-        compiling = float(reported[1]) if reported else 0
-        return Finished(seconds, usage.ru_maxrss / 1024, stdout.read(), compiling)
 
 
 def prepare(engine: str, wasm: Path, scratch: Path) -> tuple[Command, Finished]:
@@ -90,11 +65,12 @@ def prepare(engine: str, wasm: Path, scratch: Path) -> tuple[Command, Finished]:
     out = scratch / f"{wasm.stem}.{engine}"
     match engine:
         case "native":
-            native = wasm.with_suffix(".native")
-            return [native if native.exists() else "true"], Finished(0, 0, "", 0)
+            return ["true" if wasm.name == EMPTY else wasm.with_suffix(".native")], Finished(
+                0, 0, ""
+            )
         case "wasmtime":
             cost = timed([sys.executable, "-c", WASMTIME_COMPILE, wasm, out])
-            return [sys.executable, "-c", WASMTIME_RUN, out], cost._replace(seconds=cost.compiling)
+            return [*WASMTIME, out], cost._replace(seconds=cost.compiling)
         case "v8":
             cost = timed([*V8, wasm, "train"])
             return [*V8, wasm], cost._replace(seconds=cost.compiling)
@@ -111,7 +87,7 @@ def prepare(engine: str, wasm: Path, scratch: Path) -> tuple[Command, Finished]:
             if not hinted.exists():
                 timed(["sealift", "profile", "-o", hinted, wasm, "train"])
             return [out], timed(["sealift", "compile", hinted, "-o", out])
-    sys.exit(f"unknown engine {engine}")
+    raise ValueError(engine)
 
 
 def compile_through_c(wasm: Path, out: Path) -> Finished:
@@ -148,18 +124,11 @@ def measure(
             prepare(engine, wasm, scratch) for _ in range(1 if engine in SLOW_COMPILERS else 3)
         ]
         commands[engine], costs[engine] = min(tries, key=lambda attempt: attempt[1].seconds)
-    best = dict.fromkeys(engines, float("inf"))
-    outputs = {}
-    for _ in range(runs):
-        for engine, command in commands.items():
-            done = timed([*command, "ref"])
-            best[engine] = min(best[engine], done.seconds - done.compiling)
-            outputs[engine] = done.stdout
-            if len(set(outputs.values())) > 1:
-                sys.exit(f"{wasm.stem}: results differ: {outputs}")
+    best = best_of(runs, {engine: [*command, "ref"] for engine, command in commands.items()})
+    expect_same(wasm.stem, best)
     costs.pop("native", None)
     return {
-        "run": best,
+        "run": {engine: done.running for engine, done in best.items()},
         "compile": {engine: cost.seconds for engine, cost in costs.items()},
         "memory": {engine: cost.megabytes for engine, cost in costs.items()},
     }
@@ -183,32 +152,27 @@ def print_table(kind: str, table: Table) -> None:
     if "wasmtime" in engines:
         ratios = {engine: against_wasmtime(table, engine, kind) for engine in engines}
         table = table | {summary: ratios}
-    print(f"\n{title:<12}" + "".join(f"{engine:>13}" for engine in engines))
+    print()
+    print_row(title, engines)
     for name, row in table.items():
-        cells = (f"{row[engine]:.3f}" if engine in row else "-" for engine in engines)
-        print(f"{name:<12}" + "".join(f"{cell:>13}" for cell in cells))
+        print_row(name, (f"{row[engine]:.3f}" if engine in row else "-" for engine in engines))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = make_parser(__doc__, runs=3)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--engines", default="native,wasmtime,sealift,sealift-pgo")
     parser.add_argument("--programs")
-    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--json", type=Path)
     options = parser.parse_args()
-    engines = options.engines.split(",")
-    folder = options.folder.resolve()
-    found = sorted(path.stem for path in folder.glob("*.wasm"))
-    names = options.programs.split(",") if options.programs else found
+    engines = choose(options.engines, ENGINES)
+    modules = corpus(options.folder, options.programs)
 
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
-        (scratch / "empty.wasm").write_bytes(EMPTY_MODULE)
-        idle = measure(scratch / "empty.wasm", engines, options.runs + 2, scratch)
-        results = {
-            name: measure(folder / f"{name}.wasm", engines, options.runs, scratch) for name in names
-        }
+        (scratch / EMPTY).write_bytes(EMPTY_MODULE)
+        idle = measure(scratch / EMPTY, engines, options.runs + 2, scratch)
+        results = {wasm.stem: measure(wasm, engines, options.runs, scratch) for wasm in modules}
 
     idle["memory"] = dict.fromkeys(engines, 0)
     tables = {

@@ -14,27 +14,25 @@ the best of its runs:
 Needs `sealift` and this package's `embedded` on PATH, and `pip install wasmtime`.
 """
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from compare import EMPTY_MODULE, Command, Finished, timed
+sys.path.append(str(Path(__file__).parents[1]))
 
-# Takes `--dir HOST::GUEST` and a module as `sealift run` does.
-WASMTIME_RUN = """
-import sys, wasmtime as w
-config = w.Config(); config.wasm_exceptions = True; engine = w.Engine(config)
-store = w.Store(engine); linker = w.Linker(engine); linker.define_wasi()
-wasi = w.WasiConfig(); wasi.inherit_stdout(); args = sys.argv[1:]
-while args[0] == "--dir": wasi.preopen_dir(*args[1].split("::")); args = args[2:]
-wasi.argv = args; store.set_wasi(wasi)
-instance = linker.instantiate(store, w.Module.from_file(engine, args[0]))
-try: instance.exports(store)["_start"](store)
-except w.ExitTrap as exit: sys.exit(exit.code)
-"""
-WASMTIME: Command = [sys.executable, "-c", WASMTIME_RUN]
+from harness import (
+    EMPTY_MODULE,
+    WASMTIME,
+    Command,
+    best_of,
+    expect_same,
+    make_parser,
+    print_row,
+    timed,
+)
+
+COLUMNS = ["whole", "steady", "embedded"]
 DESIGN = """
 module top(input clk, rst, input [7:0] a, b, input [1:0] op, output reg [15:0] y);
   reg [3:0] n;
@@ -45,15 +43,6 @@ module top(input clk, rst, input [7:0] a, b, input [1:0] op, output reg [15:0] y
 endmodule
 """
 SYNTHESIS = "read_verilog /tmp/top.v; synth -top top; write_verilog /tmp/netlist.v"
-
-
-def best_of(runs: int, commands: dict[str, Command]) -> dict[str, Finished]:
-    rounds = [{name: timed(command) for name, command in commands.items()} for _ in range(runs)]
-    return {name: min((turn[name] for turn in rounds), key=running) for name in commands}
-
-
-def running(done: Finished) -> float:
-    return done.seconds - done.compiling
 
 
 def measure(wasm: Path, runs: int, python: float, scratch: Path) -> dict[str, float]:
@@ -70,9 +59,9 @@ def measure(wasm: Path, runs: int, python: float, scratch: Path) -> dict[str, fl
             "executable train": [executable, "train"],
         },
     )
-    if len({done.stdout for done in best.values()}) != len({"ref", "train"}):
-        sys.exit(f"{wasm.stem}: results differ: {best}")
-    time = {name: running(done) for name, done in best.items()}
+    expect_same(wasm.stem, {name: done for name, done in best.items() if "train" not in name})
+    expect_same(wasm.stem, {name: done for name, done in best.items() if "train" in name})
+    time = {name: done.running for name, done in best.items()}
     steady = {name: time[name] - time[f"{name} train"] for name in ("run", "executable")}
     return {
         "whole": (time["wasmtime"] - python) / time["run"],
@@ -97,30 +86,26 @@ def time_yosys(folder: Path, runs: int, python: float, scratch: Path) -> None:
     print(f"{seconds / ours.seconds:.1f} times sooner")
 
 
-def print_row(label: str, row: dict[str, float]) -> None:
-    cells = (f"{column} {ratio:.2f}" for column, ratio in row.items())
-    print(f"{label:<16}" + "   ".join(cells), flush=True)
-
-
 def main() -> None:
-    formatter = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser = make_parser(__doc__, runs=3)
     parser.add_argument("programs", type=Path, nargs="*", metavar="WASM")
     parser.add_argument("--yosys", type=Path, metavar="FOLDER")
-    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
+    if not options.programs and not options.yosys:
+        parser.error("give programs or --yosys")
 
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         (scratch / "empty.wasm").write_bytes(EMPTY_MODULE)
         python = best_of(5, {"idle": [*WASMTIME, scratch / "empty.wasm"]})["idle"].seconds
-        rows = []
-        for wasm in options.programs:
-            rows.append(measure(wasm, options.runs, python, scratch))
-            print_row(wasm.stem, rows[-1])
-        if rows:
-            means = {name: geometric_mean(row[name] for row in rows) for name in rows[0]}
-            print_row("geometric mean", means)
+        if options.programs:
+            print_row("speed, x", COLUMNS)
+            rows = []
+            for wasm in options.programs:
+                rows.append(measure(wasm, options.runs, python, scratch))
+                print_row(wasm.stem, (f"{rows[-1][name]:.2f}" for name in COLUMNS))
+            means = (geometric_mean(row[name] for row in rows) for name in COLUMNS)
+            print_row("geometric mean", (f"{mean:.2f}" for mean in means))
         if options.yosys:
             time_yosys(options.yosys, options.runs, python, scratch)
 

@@ -6,13 +6,14 @@ an executable, with everything on and with each optimization off in turn. The
 output is a Markdown table. Needs `sealift` on PATH.
 """
 
-import argparse
 import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-from compare import timed
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import best_of, corpus, expect_same, make_parser, markdown_table, timed
 
 OPTIMIZATIONS = [
     "speculate",
@@ -41,38 +42,29 @@ def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
         timed(["sealift", "compile", *arguments, profiled, "-o", scratch / name])
     # Where an optimization changes no byte, timing would show only noise.
     whole = (scratch / ALL_ON).read_bytes()
-    best = {name: float("inf") for name in OPTIMIZATIONS if (scratch / name).read_bytes() != whole}
-    best[ALL_ON] = float("inf")
-    outputs = set()
-    for name in list(best) * runs:
-        done = timed([scratch / name, "ref"])
-        best[name] = min(best[name], done.seconds)
-        outputs.add(done.stdout)
-    if len(outputs) > 1:
-        sys.exit(f"{wasm.stem}: results differ: {outputs}")
-    return {name: seconds / best[ALL_ON] for name, seconds in best.items()}
+    changed = [name for name in OPTIMIZATIONS if (scratch / name).read_bytes() != whole]
+    best = best_of(runs, {name: [scratch / name, "ref"] for name in [*changed, ALL_ON]})
+    expect_same(wasm.stem, best)
+    return {name: done.seconds / best[ALL_ON].seconds for name, done in best.items()}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, runs=5)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--programs", help="names with commas between them; all by default")
     options = parser.parse_args()
-    modules = sorted(options.folder.resolve().glob("*.wasm"))
-    if not modules or options.runs < 1:
-        parser.error("needs a folder that build.py filled, and at least one run")
+    modules = corpus(options.folder, options.programs)
     gains = []
     for wasm in modules:
         with tempfile.TemporaryDirectory() as scratch:
             gains.append(measure(wasm, options.runs, Path(scratch)))
 
-    rows = [["Optimization", *(wasm.stem for wasm in modules), "Mean"]]
-    rows.append(["---"] + ["---:"] * (len(modules) + 1))
+    rows = []
     for name in OPTIMIZATIONS:
         cells = [f"{gain[name]:.2f}" if name in gain else "–" for gain in gains]
         mean = geometric_mean(gain.get(name, 1.0) for gain in gains)
         rows.append([f"`{name}`", *cells, f"**{mean:.2f}**"])
-    print("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    print(markdown_table(["Optimization", *(wasm.stem for wasm in modules), "Mean"], rows))
 
 
 if __name__ == "__main__":

@@ -6,14 +6,16 @@ OUT gets `tables.md` and `speed.svg`, and for each set its programs (`first/`,
 build.py and compare.py need, and `pip install matplotlib`.
 """
 
-import argparse
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1]))
+
 from chart import Speeds, draw
 from compare import Table, against_wasmtime
+from harness import make_parser, markdown_table
 
 HERE = Path(__file__).resolve().parent
 MANIFESTS = {"first": "corpus.toml", "second": "second.toml"}
@@ -74,9 +76,7 @@ def markdown(title: str, measurements: Measurements) -> str:
         return [form.format(ratios[engine]) if engine in ratios else "–" for engine in means]
 
     def table(corner: str, rows: list[list[str]]) -> str:
-        header = [corner, *(ENGINES[engine] for engine in means)]
-        rule = ["---"] + ["---:"] * len(means)
-        return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
+        return markdown_table([corner, *(ENGINES[engine] for engine in means)], rows)
 
     speed_rows = [[program, *cells(ratios)] for program, ratios in programs.items()]
     speed_rows.append(["**Geometric mean**", *cells(means, "**{:.2f}**")])
@@ -92,9 +92,8 @@ def markdown(title: str, measurements: Measurements) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, runs=5)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument(
         "--from-json",
         type=Path,

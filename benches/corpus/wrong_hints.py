@@ -12,17 +12,27 @@ get a true profile of other work, from a copy whose script is replaced.
 Needs `sealift` on PATH.
 """
 
-import argparse
 import random
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from statistics import geometric_mean
 
-from compare import Command, timed
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import (
+    Command,
+    Finished,
+    best_of,
+    corpus,
+    expect_same,
+    make_parser,
+    output,
+    print_row,
+    timed,
+)
 
 BRANCH_COUNTS = re.compile(r"^( *\d+ (?:if|br_\w+) .*#\[counts\()([\d, ]+)", re.MULTILINE)
 FAIL_GUARDS = "--fail-guards=97"
@@ -72,9 +82,7 @@ def write_distorted(profiled: Path, distortion: Distortion, out: Path) -> None:
         counts = [int(count) for count in branch[2].split(",")]
         return branch[1] + ", ".join(map(str, distortion(counts, generator)))
 
-    text, branches = BRANCH_COUNTS.subn(
-        replace, timed(["sealift", "hints", "show", profiled]).stdout
-    )
+    text, branches = BRANCH_COUNTS.subn(replace, output("sealift", "hints", "show", profiled))
     if not branches:
         sys.exit(f"{profiled.name}: the profile has no branch counts")
     hints = out.with_suffix(".hints")
@@ -93,32 +101,29 @@ def write_trained_on_other_work(wasm: Path, out: Path) -> None:
     out.write_bytes(module[:start] + other.ljust(end - start) + module[end:])
     timed(["sealift", "profile", "-o", out, out, "train"])
     hints = out.with_suffix(".hints")
-    hints.write_text(timed(["sealift", "hints", "show", out]).stdout, encoding="utf-8")
+    hints.write_text(output("sealift", "hints", "show", out), encoding="utf-8")
     timed(["sealift", "hints", "apply", wasm, hints, "-o", out])
 
 
 def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
     """Check every checksum; return each wrong profile's run time relative to no profile."""
     native = wasm.with_suffix(".native")
-    expected = {data: timed([native, data]).stdout for data in ("train", "ref")}
+    expected = {data: timed([native, data]) for data in ("train", "ref")}
 
-    def run(label: str, command: Command, data: str) -> float:
-        done = timed([*command, data])
-        if done.stdout != expected[data]:
-            sys.exit(f"{wasm.stem}, {label}: {data} gave {done.stdout!r}, not {expected[data]!r}")
-        return done.seconds
+    def check(data: str, runs: dict[str, Finished]) -> None:
+        expect_same(f"{wasm.stem} on {data}", {"native": expected[data], **runs})
 
     profiled = scratch / wasm.name
-    run("profiling", ["sealift", "profile", "-o", profiled, wasm], "train")
+    check("train", {"profiling": timed(["sealift", "profile", "-o", profiled, wasm, "train"])})
     modules: dict[str, Command] = {"plain": [wasm]}
     for name, distortion in DISTORTIONS.items():
         distorted = scratch / f"{wasm.stem}.{name}.wasm"
         write_distorted(profiled, distortion, distorted)
         modules |= {name: [distorted], f"{name}*": [BELIEVE, distorted]}
-        command: Command = ["sealift", "run", FAIL_GUARDS, BELIEVE, distorted, "train"]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
-        if done.stdout != expected["train"] or not re.match(r"[1-9]\d* frames", done.stderr):
-            sys.exit(f"{wasm.stem}, {name}, {FAIL_GUARDS}: {done.stdout!r}, {done.stderr!r}")
+        done = timed(["sealift", "run", FAIL_GUARDS, BELIEVE, distorted, "train"])
+        check("train", {f"{name}, {FAIL_GUARDS}": done})
+        if not re.match(r"[1-9]\d* frames", done.stderr):
+            sys.exit(f"{wasm.stem}, {name}: no guard failed: {done.stderr!r}")
     if wasm.stem in OTHER_WORK:
         other = scratch / f"{wasm.stem}.other.wasm"
         write_trained_on_other_work(wasm, other)
@@ -126,40 +131,24 @@ def measure(wasm: Path, runs: int, scratch: Path) -> dict[str, float]:
     executables = {name: scratch / f"{wasm.stem}.{name}" for name in modules}
     for name, arguments in modules.items():
         timed(["sealift", "compile", *arguments, "-o", executables[name]])
-    best = dict.fromkeys(modules, float("inf"))
-    for _ in range(runs):
-        for name, executable in executables.items():
-            best[name] = min(best[name], run(name, [executable], "ref"))
-    return {name: best[name] / best["plain"] for name in COLUMNS if name in best}
-
-
-def print_row(label: str, cells: list[str]) -> None:
-    print(f"{label:<16}" + "".join(f"{cell:>10}" for cell in cells), flush=True)
+    best = best_of(runs, {name: [executable, "ref"] for name, executable in executables.items()})
+    check("ref", best)
+    return {name: best[name].seconds / best["plain"].seconds for name in COLUMNS if name in best}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, runs=3)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--programs", help="names with commas between them; all by default")
-    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    if options.runs < 1:
-        parser.error("--runs must be at least 1")
-    folder = options.folder.resolve()
-    found = sorted(path.stem for path in folder.glob("*.wasm"))
-    if not found:
-        parser.error(f"{folder} has no programs; build.py makes them")
-    names = options.programs.split(",") if options.programs else found
-    for name in names:
-        if not all((folder / f"{name}.{kind}").is_file() for kind in ("wasm", "native")):
-            parser.error(f"{folder} lacks {name}.wasm or {name}.native")
+    modules = corpus(options.folder, options.programs)
 
     print_row("run time, x", COLUMNS)
     rows = []
-    for name in names:
+    for wasm in modules:
         with tempfile.TemporaryDirectory() as scratch:
-            rows.append(measure(folder / f"{name}.wasm", options.runs, Path(scratch)))
-        print_row(name, [f"{ratio:.2f}" for ratio in rows[-1].values()])
+            rows.append(measure(wasm, options.runs, Path(scratch)))
+        print_row(wasm.stem, [f"{ratio:.2f}" for ratio in rows[-1].values()])
     means = (geometric_mean(row[name] for row in rows) for name in COLUMNS[:-1])
     print_row("geometric mean", [f"{mean:.2f}" for mean in means])
 

@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Time the programs in this folder under each engine, side by side.
 
-usage: measure.py [--engines a,b] [--programs a,b] [--runs N]
-
 A program is a .wat or .dart file that imports nothing and exports `run`, which returns a checksum.
 Engines: wasmtime (`pip install wasmtime`; it counts references), copying (the wasmtime crate with
 its copying collector, which `cargo` builds), v8 (`node` 24 or later), sealift, and sealift-pgo
@@ -15,16 +13,17 @@ the comparison. A program that V8 lacks a feature for takes it `inf` seconds, an
 last line: the geometric mean of the speeds, relative to the first engine.
 """
 
-import argparse
 import math
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import geometric_mean
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import choose, make_parser, output, print_row, timed
 
 ASSEMBLE = """
 import sys, wasmtime as w
@@ -54,13 +53,6 @@ ENGINES = {
     "sealift": SEALIFT,
     "sealift-pgo": SEALIFT,
 }
-
-
-def output(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"{command[0]} failed on {command[-1]}:\n{done.stdout}{done.stderr}")
-    return done.stdout
 
 
 def without_imports(text: str) -> str:
@@ -102,9 +94,9 @@ def measure(module: Path, engines: list[str], runs: int) -> dict[str, float]:
         engines = [engine for engine in engines if engine != "v8"]
     checksums = {}
     for engine in engines * runs:
-        began = time.perf_counter()
-        checksums[engine], *own_time = output(*ENGINES[engine], modules[engine]).split()
-        seconds = float(own_time[0]) if own_time else time.perf_counter() - began
+        done = timed([*ENGINES[engine], modules[engine]])
+        checksums[engine], *own_time = done.stdout.split()
+        seconds = float(own_time[0]) if own_time else done.seconds
         best[engine] = min(best[engine], seconds)
         if len(set(checksums.values())) > 1:
             sys.exit(f"the checksums of {module.stem} differ: {checksums}")
@@ -114,27 +106,21 @@ def measure(module: Path, engines: list[str], runs: int) -> dict[str, float]:
 def main() -> None:
     here = Path(__file__).parent
     sources = {path.stem: path for path in sorted([*here.glob("*.wat"), *here.glob("*.dart")])}
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--engines", default=",".join(ENGINES))
-    parser.add_argument("--programs", default=",".join(sources))
-    parser.add_argument("--runs", type=int, default=3)
+    parser = make_parser(__doc__, runs=3)
+    parser.add_argument("--engines", help="names with commas between them; all by default")
+    parser.add_argument("--programs", help="likewise")
     options = parser.parse_args()
-    engines, programs = options.engines.split(","), options.programs.split(",")
-    for names, known in [(engines, list(ENGINES)), (programs, list(sources))]:
-        if unknown := [name for name in names if name not in known]:
-            parser.error(f"unknown: {', '.join(unknown)}; choose from {', '.join(known)}")
-    if options.runs < 1:
-        parser.error("--runs must be at least 1")
+    engines, programs = choose(options.engines, ENGINES), choose(options.programs, sources)
 
-    print(f"{'seconds':20}" + "".join(f"{engine:>13}" for engine in engines))
+    print_row("seconds", engines)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for program in programs:
             rows.append(measure(build(sources[program], Path(folder)), engines, options.runs))
-            print(f"{program:20}" + "".join(f"{rows[-1][name]:13.3f}" for name in engines))
+            print_row(program, (f"{rows[-1][name]:.3f}" for name in engines))
     rows = [row for row in rows if math.inf not in row.values()] or sys.exit()
     speeds = [geometric_mean(row[engines[0]] / row[name] for row in rows) for name in engines]
-    print(f"{'speed':20}" + "".join(f"{speed:12.2f}x" for speed in speeds))
+    print_row("speed", (f"{speed:.2f}x" for speed in speeds))
 
 
 if __name__ == "__main__":

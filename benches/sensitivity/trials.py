@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
 """Counts how often `sealift bench`, with its defaults, cries wolf or misses a 10% slowdown."""
 
-import argparse
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from harness import count, make_parser, output
 
 SIEVE = Path(__file__).with_name("sieve.wat")
 MOST_FALSE_ALARMS = 0.1
@@ -20,9 +22,10 @@ Ratios = dict[str, dict[str, Any]]
 
 def compare(sealift: str, module: Path, trials: int) -> list[Ratios]:
     """Compares a module with the sieve, and returns the ratios of each trial by metric."""
-    command = [sealift, "bench", "--json", "-", "--vs", str(SIEVE), str(module)]
-    runs = (subprocess.run(command, capture_output=True, check=True) for _ in range(trials))
-    return [json.loads(run.stdout)["comparisons"][0]["ratios"] for run in runs]
+    reports = (
+        output(sealift, "bench", "--json", "-", "--vs", SIEVE, module) for _ in range(trials)
+    )
+    return [json.loads(report)["comparisons"][0]["ratios"] for report in reports]
 
 
 def summarize(title: str, trials: list[Ratios], hits: int) -> float:
@@ -36,8 +39,8 @@ def summarize(title: str, trials: list[Ratios], hits: int) -> float:
     return hits / len(trials)
 
 
-def false_alarms(sealift: str, count: int) -> float:
-    trials = compare(sealift, SIEVE, count)
+def false_alarms(sealift: str, times: int) -> float:
+    trials = compare(sealift, SIEVE, times)
     summarize(
         "Same module, run time differs",
         trials,
@@ -47,19 +50,19 @@ def false_alarms(sealift: str, count: int) -> float:
     return summarize("Same module, any metric differs", trials, hits)
 
 
-def detections(sealift: str, count: int) -> float:
+def detections(sealift: str, times: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         slower = Path(folder, "slower.wat")
         slower.write_text(SIEVE.read_text().replace("(i32.const 20)", "(i32.const 22)"))
-        trials = compare(sealift, slower, count)
+        trials = compare(sealift, slower, times)
     hits = sum(trial["run"]["verdict"] == "worse" for trial in trials)
     return summarize("10% more work, found slower", trials, hits)
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__)
     parser.add_argument("--sealift", default="target/release/sealift")
-    parser.add_argument("--trials", type=int, default=40)
+    parser.add_argument("--trials", type=count, default=40)
     parser.add_argument("--only", choices=["same", "slower"])
     options = parser.parse_args()
     passed = True
