@@ -12,6 +12,7 @@ mod source;
 use std::path::Path;
 
 use wast::parser::{Parse, ParseBuffer};
+use wast::token::Span;
 use wast::{QuoteWat, QuoteWatTest, Wat};
 
 use scan::Scan;
@@ -56,9 +57,9 @@ impl<'a> Document<'a> {
         Ok(Self { source, scan })
     }
 
-    /// The text that the spans of parsed items refer to.
-    pub fn text(&self) -> &'a str {
-        self.source.text()
+    /// The line of a parsed item, counted from 1.
+    pub fn line(&self, span: Span) -> usize {
+        self.source.line(span.offset())
     }
 
     /// The storage that parsed items borrow from.

@@ -9,6 +9,8 @@ use super::Fault;
 
 /// What the name of every hint annotation starts with.
 const HINT_PREFIX: &str = "metadata.code.";
+/// One of these opens every hint. A quoted name may hide its letters in escapes.
+const HINT_OPENINGS: [&str; 2] = ["(@metadata.code.", "(@\""];
 
 /// A lexer that takes any text the standard allows, bidirectional controls included.
 pub(crate) fn lexer(text: &str) -> Lexer<'_> {
@@ -49,8 +51,8 @@ pub(super) struct Scan<'a> {
 
 impl<'a> Scan<'a> {
     pub fn new(text: &'a str) -> Result<Self, Fault> {
-        // Most texts have no annotation, and need not be lexed twice.
-        if !text.contains("(@") {
+        // Most texts have no hints, and are spared a pass of the lexer and a copy.
+        if !HINT_OPENINGS.iter().any(|opening| text.contains(opening)) {
             return Ok(Self { without_hints: text.into(), annotations: Vec::new() });
         }
         let annotations = find_annotations(text)?;

@@ -4,6 +4,8 @@
 //! and link errors are compared. Those of invalid and malformed modules are not, since validators
 //! word them differently.
 
+mod expect;
+mod pattern;
 mod reason;
 mod runner;
 mod spectest;
@@ -17,7 +19,7 @@ use sealift_runtime::abi::Placement;
 use sealift_targets::Options;
 use wast::Wast;
 
-use crate::text::{self, Document, Source};
+use crate::text::{self, Document};
 use crate::{Error, input};
 pub use reason::Reason;
 use runner::Runner;
@@ -100,7 +102,6 @@ fn parse_and_run(
     options: &Options,
     transform: Transform<'_>,
 ) -> Result<Report, text::Error> {
-    let source = Source::decode(Some(path), script)?;
     let document = Document::new(Some(path), script)?;
     let buffer = document.buffer()?;
     let mut runner = match Runner::new(&document, options, transform) {
@@ -109,11 +110,11 @@ fn parse_and_run(
     };
     let mut report = Report::default();
     for directive in document.parse::<Wast>(&buffer)?.directives {
-        let offset = directive.span().offset();
+        let span = directive.span();
         match runner.run(directive) {
             Ok(()) => report.passed += 1,
             Err(reason) => {
-                let line = Some(source.line(offset));
+                let line = Some(document.line(span));
                 report.failures.push(Failure { path: path.into(), line, reason });
             }
         }

@@ -2,6 +2,8 @@
 
 use sealift_runtime::Printable;
 
+pub(super) type Result<T = ()> = std::result::Result<T, Reason>;
+
 /// Why a directive failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -2,20 +2,15 @@
 
 use std::collections::HashMap;
 
-use sealift_ir::ModuleError;
-use sealift_runtime::{
-    Error as RunError, Extern, Instance, Linker, Module, Printable, Store, Value,
-};
+use sealift_runtime::{Extern, Instance, Linker, Module, Store, Value};
 use sealift_targets::Options;
 use wast::token::Id;
-use wast::{QuoteWat, WastDirective, WastExecute, WastInvoke, WastRet};
+use wast::{QuoteWat, WastDirective, WastExecute, WastInvoke};
 
-use super::values::{self, Pattern};
-use super::{Reason, Transform, spectest};
+use super::reason::Result;
+use super::{Reason, Transform, expect, spectest, values};
 use crate::Error;
 use crate::text::Document;
-
-type Result<T = ()> = std::result::Result<T, Reason>;
 
 /// Modules by identifier. The key `None` holds the latest.
 struct Scope<'a, T> {
@@ -97,32 +92,28 @@ impl<'a> Runner<'a> {
             WastDirective::Invoke(call) => self.invoke(&call).map(drop),
             WastDirective::AssertReturn { exec, results, .. } => {
                 let found = self.execute(exec)?;
-                expect_results(&self.store, &found, &results)
+                expect::results(&self.store, &found, &results)
             }
             WastDirective::AssertTrap { exec, message, .. } => {
-                expect_trap(self.execute(exec), message)
+                expect::trap(self.execute(exec), message)
             }
             WastDirective::AssertExhaustion { call, message, .. } => {
-                expect_trap(self.invoke(&call), message)
+                expect::exhaustion(self.invoke(&call), message)
             }
             WastDirective::AssertUnlinkable { module, message, .. } => {
-                expect_link_error(self.execute(WastExecute::Wat(module)), message)
+                expect::link_error(self.execute(WastExecute::Wat(module)), message)
             }
             WastDirective::AssertInvalid { module, message, .. } => {
-                expect_rejection(self.encode(module)?, message)
+                expect::rejection(self.encode(module)?, message)
             }
             WastDirective::AssertMalformed { module, message, .. } => {
-                self.encode(module).map_or(Ok(()), |binary| expect_rejection(binary, message))
+                self.encode(module).map_or(Ok(()), |binary| expect::rejection(binary, message))
             }
             WastDirective::AssertInvalidCustom { module, message, .. }
             | WastDirective::AssertMalformedCustom { module, message, .. } => {
-                self.encode(module).map_or(Ok(()), |binary| expect_warning(binary, message))
+                self.encode(module).map_or(Ok(()), |binary| expect::warning(binary, message))
             }
-            WastDirective::AssertException { exec, .. } => {
-                expect_error(self.execute(exec), "the error", "uncaught exception", |error| {
-                    matches!(error, RunError::UncaughtException { .. })
-                })
-            }
+            WastDirective::AssertException { exec, .. } => expect::exception(self.execute(exec)),
             WastDirective::AssertSuspension { .. } => {
                 Err(Reason::Unsupported("directive: assert_suspension"))
             }
@@ -191,69 +182,4 @@ impl<'a> Runner<'a> {
             }
         }
     }
-}
-
-fn describe_results(results: &[Value]) -> String {
-    values::list(results.iter().copied().map(values::describe))
-}
-
-fn expect_results(store: &Store, results: &[Value], expected: &[WastRet]) -> Result {
-    let patterns: Vec<_> = expected.iter().map(Pattern::new).collect::<Result<_>>()?;
-    let all_match =
-        patterns.iter().zip(results).all(|(pattern, &value)| pattern.matches(store, value));
-    if all_match && patterns.len() == results.len() {
-        return Ok(());
-    }
-    let expected = values::list(patterns.iter());
-    Err(Reason::Mismatch { expected, found: describe_results(results) })
-}
-
-fn expect_trap(outcome: Result<Vec<Value>>, message: &str) -> Result {
-    expect_error(outcome, "the trap", message, |error| {
-        let RunError::Trap(trap) = error else { return false };
-        // The reference interpreter adds the index to the message about an element.
-        let without_index = message.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end();
-        trap.kind.to_string().starts_with(without_index)
-    })
-}
-
-fn expect_link_error(outcome: Result<Vec<Value>>, message: &str) -> Result {
-    expect_error(outcome, "the link error", message, |error| {
-        matches!(error, RunError::UnknownImport(_) | RunError::IncompatibleImport { .. })
-            && error.to_string().starts_with(message)
-    })
-}
-
-fn expect_error(
-    outcome: Result<Vec<Value>>,
-    what: &str,
-    message: &str,
-    is_expected: impl Fn(&RunError) -> bool,
-) -> Result {
-    let found = match outcome {
-        Err(Reason::Run(error)) if is_expected(&error) => return Ok(()),
-        Err(Reason::Run(error)) => error.to_string(),
-        Err(other) => return Err(other),
-        Ok(results) => format!("the results {}", describe_results(&results)),
-    };
-    Err(Reason::Mismatch { expected: format!("{what} `{}`", Printable(message)), found })
-}
-
-fn expect_rejection(binary: Vec<u8>, message: &str) -> Result {
-    let found = match sealift_ir::Module::parse(binary) {
-        Ok(_) => "a valid module".into(),
-        Err(error @ ModuleError::Unsupported { .. }) => error.to_string(),
-        Err(_) => return Ok(()),
-    };
-    Err(Reason::Mismatch { expected: format!("the error `{}`", Printable(message)), found })
-}
-
-/// In a binary, a faulty custom section leaves the module valid.
-fn expect_warning(binary: Vec<u8>, message: &str) -> Result {
-    let found = match sealift_ir::Module::parse(binary) {
-        Ok(module) if !module.warnings.is_empty() => return Ok(()),
-        Ok(_) => "none".into(),
-        Err(error) => error.to_string(),
-    };
-    Err(Reason::Mismatch { expected: format!("the warning `{}`", Printable(message)), found })
 }

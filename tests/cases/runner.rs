@@ -57,6 +57,8 @@ fn errors_must_be_the_ones_asserted() {
         r#"(module (func (export "trap") unreachable) (func (export "nop")))
         (assert_trap (invoke "trap") "unreachable")
         (assert_trap (invoke "trap") "integer overflow") ;; found wasm trap: unreachable
+        (assert_trap (invoke "trap") "42") ;; found wasm trap: unreachable
+        (assert_exhaustion (invoke "trap") "unreachable") ;; expected the exhaustion
         (assert_trap (invoke "nop") "unreachable") ;; found the results []
         (assert_trap (invoke "absent") "unreachable") ;; no function called `absent`
         (assert_unlinkable (module (import "spectest" "x" (func))) "unknown import")

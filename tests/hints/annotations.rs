@@ -96,6 +96,12 @@ fn annotations_join_hints_in_custom_sections() {
 }
 
 #[test]
+fn the_name_of_an_annotation_may_be_quoted() {
+    let quoted = hints(r#"(func (@"\6detadata.code.instr_freq" (freq 2)) nop)"#);
+    assert_eq!(quoted.function(0).frequency(1), Some(Frequency::Log2(1)));
+}
+
+#[test]
 fn comments_and_strings_hold_no_hints() {
     assert!(hints(r#"(data "(@@x)") (func (; (@@x) ;) nop) ;; (@@x)"#).is_empty());
 }
