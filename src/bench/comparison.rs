@@ -71,6 +71,11 @@ impl<'a> Comparison<'a> {
         Self { subject, other, drift, same_output, ratios }
     }
 
+    /// The factor by which its intervals were widened for drift.
+    pub fn allowance(&self) -> f64 {
+        1.0 + self.drift.unwrap_or(0.0)
+    }
+
     /// The run time, or for an outside command the time of the process.
     pub fn main_ratio(&self) -> (Metric, Ratio) {
         let (&metric, &ratio) = self.ratios.first_key_value().expect("variants share a metric");
@@ -95,7 +100,7 @@ impl<'a> Comparison<'a> {
 }
 
 impl Ratio {
-    fn judge(value: Estimate) -> Self {
+    pub fn judge(value: Estimate) -> Self {
         let verdict = match value.interval {
             None => Verdict::Unknown,
             Some(_) if !value.excludes(1.0) => Verdict::NoSignificantDifference,

@@ -173,9 +173,7 @@ fn time_of(ending: Ending) -> Result<Duration, String> {
     match ending {
         Ending::Exited(status, time) if status.success() => Ok(time),
         Ending::Exited(status, _) => Err(format!("the process ended with {status}")),
-        Ending::TimedOut(limit) => {
-            Err(format!("timed out after {}", humantime::format_duration(limit)))
-        }
+        Ending::TimedOut(error) => Err(error.to_string()),
         Ending::NotStarted(error) => Err(format!("cannot start it: {error}")),
     }
 }

@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
-use sealift::command::{self, START};
+use sealift::command::{self, Bounds, START};
 use sealift::wasi::{self, Wasi};
 use sealift::{
-    Caller, Function, HostError, InstancePre, Linker, Module, RuntimeError, Store, StoreLimits,
-    Value,
+    Caller, Function, HostError, InstancePre, Linker, Module, RuntimeError, Store, Value,
 };
 
 use super::stopwatch::{Stopwatch, Unbalanced};
 use super::streams::Streams;
+use super::timeout::TimedOut;
 
 /// A span can be too short for the clock, and the statistics take logarithms.
 const SHORTEST_TIME: Duration = Duration::from_nanos(1);
@@ -25,6 +25,8 @@ pub enum Error {
     Runtime(RuntimeError),
     #[error(transparent)]
     Marks(#[from] Unbalanced),
+    #[error(transparent)]
+    TimedOut(#[from] TimedOut),
     #[error("cannot use the standard streams: {0}")]
     Streams(#[from] io::Error),
 }
@@ -54,7 +56,7 @@ struct Host {
 pub struct Guest {
     linked: InstancePre<Host>,
     config: wasi::Config,
-    limits: StoreLimits,
+    bounds: Bounds,
     call: Call,
     streams: Streams,
     /// An export keeps its instance, whereas a command uses it up.
@@ -68,7 +70,7 @@ impl Guest {
     pub fn new(
         module: &Module,
         config: wasi::Config,
-        limits: StoreLimits,
+        bounds: Bounds,
         call: Call,
     ) -> Result<Self, Error> {
         let mut linker = Linker::new();
@@ -83,7 +85,7 @@ impl Guest {
         Ok(Self {
             linked: linker.instantiate_pre(module)?,
             config,
-            limits,
+            bounds,
             call,
             streams: Streams::new()?,
             instance: None,
@@ -93,13 +95,18 @@ impl Guest {
         })
     }
 
-    /// Does so many runs, and returns the seconds that each took on average.
+    /// Does so many runs, and returns the seconds that each took on average. The timeout is only
+    /// checked afterwards, since a store that has one calls more slowly.
     pub fn run(&mut self, runs: u64) -> Result<f64, Error> {
+        let start = Instant::now();
         let total = match self.is_command() || self.streams.has_input()? {
-            true => (0..runs).map(|_| self.time_calls(1)).sum(),
-            false => self.time_calls(runs),
+            true => (0..runs).map(|_| self.time_calls(1)).sum::<Result<_, _>>()?,
+            false => self.time_calls(runs)?,
         };
-        Ok(total?.max(SHORTEST_TIME).as_secs_f64() / runs as f64)
+        match self.bounds.timeout {
+            Some(limit) if start.elapsed() > limit => Err(TimedOut(limit).into()),
+            _ => Ok(total.max(SHORTEST_TIME).as_secs_f64() / runs as f64),
+        }
     }
 
     /// Later instantiations reuse what the first one set up, which a user's process cannot.
@@ -148,7 +155,7 @@ impl Guest {
         let wasi = Wasi::new(&self.config).map_err(RuntimeError::from)?;
         let host = Host { wasi, stopwatch: Stopwatch::default() };
         let mut store = Store::with_data_and_heap(host, self.linked.module().info().heap);
-        store.set_limits(self.limits);
+        store.set_limits(self.bounds.limits);
         let instance = self.linked.instantiate(&mut store)?;
         let function = command::prepare(&mut store, instance, &self.call.export)?;
         self.first_instantiation.get_or_insert(start.elapsed());

@@ -60,10 +60,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn values_get_a_fitting_unit() {
-        let times = [5e-10, 1.23456e-5, 0.25, 4321.0].map(|time| Unit::Seconds.show(time));
-        assert_eq!(times, ["0.500 ns", "12.35 µs", "250.0 ms", "4321 s"]);
-        assert_eq!([96.0, 2.5e6].map(|size| Unit::Bytes.show(size)), ["96 B", "2.500 MB"]);
+    fn ratios_keep_their_significant_digits() {
         assert_eq!(
             [0.00123, 0.9876, 1.0, 25.0].map(show_ratio),
             ["0.00123×", "0.988×", "1.000×", "25.00×"]

@@ -21,6 +21,7 @@ pub mod regression;
 pub mod render;
 pub mod report;
 pub mod session;
+pub mod system;
 pub mod timeout;
 
 mod comparison;

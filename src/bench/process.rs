@@ -12,7 +12,7 @@ use wait_timeout::ChildExt;
 
 use super::protocol::Message;
 use super::record::digest;
-use super::timeout::Timeout;
+use super::timeout::{TimedOut, Timeout};
 
 /// How often within a time limit the child's progress is looked at. Looking seldom disturbs little.
 const CHECKS_PER_LIMIT: u32 = 16;
@@ -59,8 +59,8 @@ pub struct Capture {
 pub enum Ending {
     /// By itself, so long after it was started.
     Exited(ExitStatus, Duration),
-    /// It was killed, having sent no message for so long.
-    TimedOut(Duration),
+    /// It sent no message for so long.
+    TimedOut(TimedOut),
     NotStarted(io::Error),
 }
 
@@ -86,25 +86,29 @@ impl Capture {
             Err(error) => return Ok(Ending::NotStarted(error)),
         };
         if let Some(timeout) = timeout
-            && self.stalls(&mut child, timeout.limit)?
+            && self.stalls(&mut child, timeout.limit, start)?
         {
             timeout.kill(child)?;
-            return Ok(Ending::TimedOut(timeout.limit));
+            return Ok(Ending::TimedOut(TimedOut(timeout.limit)));
         }
         Ok(Ending::Exited(child.wait()?, start.elapsed()))
     }
 
-    /// Waits until the child exits, or is silent for longer than the limit.
-    fn stalls(&self, child: &mut Child, limit: Duration) -> io::Result<bool> {
-        let (mut progress, mut since) = (0, Instant::now());
-        while child.wait_timeout(limit / CHECKS_PER_LIMIT)?.is_none() {
+    /// Waits until the child exits or is silent for longer than the limit, and says if it was. A
+    /// worker that overruns between two looks reports that itself.
+    fn stalls(&self, child: &mut Child, limit: Duration, start: Instant) -> io::Result<bool> {
+        let (mut progress, mut since) = (0, start);
+        loop {
+            let has_exited = child.wait_timeout(limit / CHECKS_PER_LIMIT)?.is_some();
             match self.messages.length()? {
                 length if length != progress => (progress, since) = (length, Instant::now()),
-                _ if since.elapsed() >= limit => return Ok(true),
+                _ if since.elapsed() > limit => return Ok(true),
                 _ => {}
             }
+            if has_exited {
+                return Ok(false);
+            }
         }
-        Ok(false)
     }
 
     /// The complete messages; a child that was killed may have left half of another.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::io::{self, BufRead};
 use std::num::NonZero;
+use std::thread;
 use std::time::SystemTime;
-use std::{env, fs, thread};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
@@ -13,6 +13,7 @@ use twox_hash::XxHash64;
 use super::metric::Metric;
 use super::plan::Plan;
 use super::statistics::{self, Estimate};
+use super::system;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -50,17 +51,9 @@ pub struct Machine {
 
 impl Machine {
     fn this() -> Self {
-        let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        // Only x86-64 kernels give a model.
-        let cpu = proc_field(&info, "model name").unwrap_or(env::consts::ARCH).into();
-        Self { cpu, cores: thread::available_parallelism().map_or(1, NonZero::get) }
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        Self { cpu: system::cpu_model(), cores }
     }
-}
-
-/// The value of a `name: value` line in a file under `/proc`.
-pub fn proc_field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-    fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
 }
 
 #[derive(Debug, Serialize, Deserialize)]

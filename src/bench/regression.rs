@@ -3,8 +3,9 @@
 use std::str::FromStr;
 
 use clap::ValueEnum;
+use sealift::report::units::decimals;
 
-use super::comparison::{Comparison, Verdict};
+use super::comparison::{Comparison, Ratio, Verdict};
 use super::metric::Metric;
 use super::sentence::Sentence;
 
@@ -39,20 +40,88 @@ pub fn parse_percent(text: &str) -> Result<f64, String> {
     Ok(percent.ok_or("expected a percentage, such as 5%")? / 100.0)
 }
 
+/// Why a comparison is not known to be within a threshold.
+pub enum Objection {
+    /// The loss is past the threshold, and is not shown to be noise.
+    Regression(Sentence),
+    /// It may be past the threshold, or it may not.
+    Undecided(Sentence),
+}
+
 impl Threshold {
-    /// Describes the subject's loss, if it is past this threshold and is not shown to be noise.
-    pub fn check(self, comparison: &Comparison) -> Option<Sentence> {
+    pub fn check(self, comparison: &Comparison) -> Option<Objection> {
         let metric = self.metric.unwrap_or(comparison.main_ratio().0);
-        let ratio = comparison.ratios.get(&metric)?;
-        let loss = ratio.value.estimate - 1.0;
-        (loss > self.fraction && ratio.verdict != Verdict::NoSignificantDifference).then(|| {
+        let Ratio { value, verdict } = *comparison.ratios.get(&metric)?;
+        let describe = |verb: &str, ratio: f64, advice: &str| {
+            let (what, loss, limit) =
+                (metric.label(), percent(ratio - 1.0), percent(self.fraction));
             let words = format!(
-                "The {} of @ is {:.1}% above that of @, and the limit is {:.1}%.",
-                metric.label(),
-                100.0 * loss,
-                100.0 * self.fraction,
+                "The {what} of @ {verb} {loss} above that of @, and the limit is {limit}.{advice}"
             );
             Sentence::new(words, &[&comparison.subject.name, &comparison.other.name])
+        };
+        let is_past = |ratio: f64| ratio - 1.0 > self.fraction;
+        if is_past(value.estimate) && verdict != Verdict::NoSignificantDifference {
+            return Some(Objection::Regression(describe("is", value.estimate, "")));
+        }
+        // No number of processes narrows the allowance for drift, so it alone leaves nothing open.
+        let [_, high] = value.interval.filter(|_| metric != Metric::CodeSize)?;
+        is_past(high / comparison.allowance()).then(|| {
+            let advice = " That neither passes nor fails; use more processes or a quieter machine.";
+            Objection::Undecided(describe("may be up to", high, advice))
         })
+    }
+}
+
+/// A few bytes more code are a tiny fraction, which must not be shown as zero.
+fn percent(fraction: f64) -> String {
+    let percent = 100.0 * fraction;
+    let decimals = if 0.0 < percent && percent < 1.0 { decimals(percent) - 1 } else { 1 };
+    format!("{percent:.decimals$}%")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::record::Variant;
+    use crate::bench::statistics::Estimate;
+
+    /// What a threshold says about a ratio whose interval reaches this factor to either side.
+    fn judge(threshold: &str, ratio: f64, margin: f64, drift: Option<f64>) -> String {
+        let variant = Variant { name: "x".into(), ..Variant::default() };
+        let mut comparison = Comparison::interleaved(&variant, &variant);
+        comparison.drift = drift;
+        let value = Estimate::exact(ratio).widened(margin * comparison.allowance());
+        comparison.ratios.insert(Metric::Run, Ratio::judge(value));
+        match threshold.parse::<Threshold>().unwrap().check(&comparison) {
+            None => "within".into(),
+            Some(Objection::Regression(why)) => format!("regression: {}", why.show(str::to_owned)),
+            Some(Objection::Undecided(why)) => format!("undecided: {}", why.show(str::to_owned)),
+        }
+    }
+
+    #[test]
+    fn only_an_interval_below_the_threshold_is_within_it() {
+        for (ratio, margin, drift, expected) in [
+            (1.0, 1.04, None, "within"),
+            (1.03, 1.01, None, "within"),
+            (0.5, 1.5, None, "within"),
+            (1.03, 1.025, None, "undecided"),
+            (1.0, 1.1, None, "undecided"),
+            (1.5, 1.6, None, "undecided"),
+            (1.06, 1.05, None, "regression"),
+            (1.0, 1.04, Some(0.05), "within"),
+            (1.06, 1.02, Some(0.05), "undecided"),
+            (1.08, 1.02, Some(0.05), "regression"),
+        ] {
+            let found = judge("5%", ratio, margin, drift);
+            assert!(found.starts_with(expected), "{ratio} and {margin}: {found}");
+        }
+    }
+
+    #[test]
+    fn a_tiny_loss_is_not_shown_as_none() {
+        let found = judge("0%", 1.000016, 1.0, None);
+        assert!(found.ends_with("is 0.0016% above that of x, and the limit is 0.0%."), "{found}");
     }
 }

@@ -8,7 +8,7 @@ use super::baseline::{self, Baseline};
 use super::comparison::Comparison;
 use super::metric::Metric;
 use super::record::{Record, Variant};
-use super::regression::Threshold;
+use super::regression::{Objection, Threshold};
 use super::sentence::Sentence;
 use super::statistics::{CONFIDENCE, Estimate};
 use super::warnings;
@@ -23,6 +23,8 @@ pub struct Report<'a> {
     pub comparisons: Vec<Comparison<'a>>,
     pub warnings: Vec<Sentence>,
     pub regressions: Vec<Sentence>,
+    /// The thresholds that an interval is too wide to judge.
+    pub undecided: Vec<Sentence>,
     #[serde(flatten)]
     pub record: &'a Record,
 }
@@ -40,10 +42,15 @@ impl<'a> Report<'a> {
         }
         warnings.extend(comparisons.iter().flat_map(warnings::about_comparison));
         warnings.extend(record.variants.iter().flat_map(warnings::about_variant));
-        let regressions = comparisons
-            .iter()
-            .flat_map(|comparison| limits.iter().filter_map(|limit| limit.check(comparison)))
-            .collect();
+        let (mut regressions, mut undecided) = (Vec::new(), Vec::new());
+        for comparison in &comparisons {
+            for objection in limits.iter().filter_map(|limit| limit.check(comparison)) {
+                match objection {
+                    Objection::Regression(why) => regressions.push(why),
+                    Objection::Undecided(why) => undecided.push(why),
+                }
+            }
+        }
         let estimates = |variant: &Variant| {
             variant.metrics().map(|metric| (metric, variant.estimate(metric))).collect()
         };
@@ -55,6 +62,7 @@ impl<'a> Report<'a> {
             comparisons,
             warnings,
             regressions,
+            undecided,
             record,
         }
     }

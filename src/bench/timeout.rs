@@ -3,15 +3,20 @@
 //! This process adopts its orphaned descendants, and so can kill them a generation at a time. A
 //! process group would miss those that leave it, and would hide the child from Ctrl-C.
 
-use std::process::{self, Child};
+use std::io;
+use std::process::Child;
 use std::time::Duration;
-use std::{fs, io};
 
 use rustix::process::{
     Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, waitpid,
 };
 
-use super::record::proc_field;
+use super::system::children;
+
+/// A run took longer than this.
+#[derive(Debug, thiserror::Error)]
+#[error("timed out after {}", humantime::format_duration(*.0))]
+pub struct TimedOut(pub Duration);
 
 pub struct Timeout {
     pub limit: Duration,
@@ -43,14 +48,4 @@ impl Timeout {
             }
         }
     }
-}
-
-fn children() -> io::Result<Vec<Pid>> {
-    let parent = process::id().to_string();
-    let child = |entry: fs::DirEntry| {
-        let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        let status = fs::read(entry.path().join("status")).ok()?;
-        (proc_field(&String::from_utf8_lossy(&status), "PPid")? == parent).then_some(pid)
-    };
-    Ok(fs::read_dir("/proc")?.flatten().filter_map(child).collect())
 }

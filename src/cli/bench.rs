@@ -19,6 +19,7 @@ use super::Result;
 use super::compiler_options::CompilerOptions;
 use super::grants::Grants;
 use super::limits::Limits;
+use super::streams::warn;
 use crate::bench::contender::Conditions;
 use crate::bench::process::Scratch;
 use crate::bench::protocol::JOB_VARIABLE;
@@ -29,6 +30,8 @@ use crate::bench::timeout::Timeout;
 
 /// Apart from 1 and 2, so that a script can tell a slow module from a broken one.
 const REGRESSION_STATUS: u8 = 3;
+/// Apart from a regression, since measuring again may settle it.
+const UNDECIDED_STATUS: u8 = 4;
 
 /// Measure a module, and compare it with others
 ///
@@ -67,9 +70,12 @@ impl Bench {
         if let Ok(job) = env::var(JOB_VARIABLE) {
             return worker::work(self, serde_json::from_str(&job)?);
         }
-        for option in self.misplaced_options() {
-            super::streams::warn([format!("--{option} follows MODULE, so it goes to the guest")]);
-        }
+        let misplaced = |option| format!("--{option} follows MODULE, so it goes to the guest");
+        warn(self.misplaced_options().into_iter().map(misplaced));
+        let literal =
+            |word| format!("no shell runs a command, so `{word}` is one of its arguments");
+        warn(self.comparisons.shell_operator().map(literal));
+
         let module = self.module_path();
         let inputs = [module].into_iter().chain(self.input.as_deref());
         let inputs: Vec<_> = inputs.chain(self.comparisons.modules()).collect();
@@ -86,12 +92,17 @@ impl Bench {
             .run(self.workload())?;
 
         let report = Report::new(&record, baseline.as_ref(), thresholds);
-        outputs.write(&report)?;
-        Ok(match (&record.failure, &*report.regressions) {
-            (Some(_), _) => ExitCode::FAILURE,
-            (None, [_, ..]) => REGRESSION_STATUS.into(),
-            (None, []) => ExitCode::SUCCESS,
-        })
+        let exit_code = if record.failure.is_some() {
+            ExitCode::FAILURE
+        } else if !report.regressions.is_empty() {
+            REGRESSION_STATUS.into()
+        } else if self.comparisons.fail_undecided && !report.undecided.is_empty() {
+            UNDECIDED_STATUS.into()
+        } else {
+            ExitCode::SUCCESS
+        };
+        outputs.write(&report, exit_code == ExitCode::SUCCESS)?;
+        Ok(exit_code)
     }
 
     /// The guest's arguments that name a comparison or a report. A threshold there never fails.

@@ -1,14 +1,14 @@
 //! `sealift explain`
 
-use std::io;
-use std::path::{self, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sealift::explain::{self, Explanation};
 use sealift::{Options, Target};
 
 use super::Result;
-use super::output::{Output, write_together};
+use super::destination::{Destinations, deliver};
 use super::run::Run;
 use super::streams::print;
 
@@ -29,7 +29,7 @@ pub struct Explain {
     /// Go into the function with this name or index, instead of the hottest (repeatable)
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
-    /// Write a self-contained HTML page
+    /// Write a self-contained HTML page; here and for --dot, - is standard output
     #[arg(short, long, value_name = "REPORT.html")]
     output: Option<PathBuf>,
     /// Write the graph of each --function, or of the hottest, in Graphviz's Dot language
@@ -52,16 +52,13 @@ impl Explain {
     pub fn execute(self) -> Result<ExitCode> {
         let path = self.run.module_path();
         let module = sealift::read_module(path)?;
-        let page = self.output.as_deref().map(|it| Output::new(it, path)).transpose()?;
-        let dot = self.dot.as_deref().map(|it| Output::new(it, path)).transpose()?;
-        if let (Some(dot), Some(page)) = (&self.dot, &self.output)
-            && path::absolute(dot)? == path::absolute(page)?
-        {
-            return Err("--output and --dot name the same file".into());
-        }
+        let mut taken = Destinations::default();
+        let page = self.output.as_deref().map(|it| taken.take(it, &[path])).transpose()?;
+        let dot = self.dot.as_deref().map(|it| taken.take(it, &[path])).transpose()?;
 
         let title = path.file_name().unwrap_or_default().to_string_lossy();
         let options = Options { target: self.target, ..self.run.compiler.options()? };
+        let step = explain::step_with_graph(&self.dot_after, &options)?;
         let (mut explanation, code) = Explanation::new(&title, module, &self.function, &options)?;
         self.run.compiler.report(&code.warnings, &code.dumps)?;
 
@@ -83,15 +80,18 @@ impl Explain {
         }
 
         let summary = explanation.summary();
-        let mut files = Vec::new();
-        if let Some(page) = page {
-            files.push((page, explanation.page()?));
+        let mut reports = Vec::new();
+        if let Some(page) = &page {
+            reports.push((page, explanation.page()?));
         }
-        if let Some(dot) = dot {
-            files.push((dot, explanation.dot(&self.dot_after)?));
+        if let Some(dot) = &dot {
+            reports.push((dot, explanation.dot(step)?));
         }
-        write_together(&Vec::from_iter(files.iter().map(|(file, text)| (file, text.as_bytes()))))?;
-        print(io::stdout(), summary.as_bytes())?;
+        deliver(&reports)?;
+        match taken.has_standard_output() {
+            true => io::stderr().write_all(summary.as_bytes())?,
+            false => print(io::stdout(), summary.as_bytes())?,
+        }
         Ok(exit_code)
     }
 }

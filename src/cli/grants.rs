@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use sealift::wasi::{Config, Preopen};
@@ -30,6 +31,12 @@ impl Grants {
         };
         let dirs = preopens(self.dir, false).chain(preopens(self.dir_readonly, true)).collect();
         Config { args: Vec::new(), env: self.env, dirs }
+    }
+
+    /// The same with arguments. The guest is not told where on the host its module lies.
+    pub fn config_for(self, module: &Path, arguments: &[OsString]) -> Config {
+        let program = module.file_name().unwrap_or_default().to_owned();
+        Config { args: [&[program], arguments].concat(), ..self.config() }
     }
 }
 

@@ -4,6 +4,7 @@ mod bench;
 mod compile;
 mod compiler_options;
 mod completions;
+mod destination;
 mod examples;
 mod explain;
 mod grants;

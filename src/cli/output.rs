@@ -50,7 +50,8 @@ impl<'a> Output<'a> {
         Ok(output)
     }
 
-    fn is(&self, other: &Path) -> bool {
+    /// Whether the file exists and is `other`, under whatever name.
+    pub fn is(&self, other: &Path) -> bool {
         let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
         identity(self.0).is_some_and(|own| identity(other) == Some(own))
     }

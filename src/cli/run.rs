@@ -106,10 +106,7 @@ impl Run {
             }
             None => (command::START, Vec::new()),
         };
-        // The guest is not told where on the host its module lies.
-        let program = self.module_path().file_name().unwrap_or_default().to_owned();
-        let mut config = self.grants.config();
-        config.args = [&[program], words].concat();
+        let config = self.grants.clone().config_for(self.module_path(), words);
 
         let bounds = self.limits.bounds();
         let outcome =

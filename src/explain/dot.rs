@@ -7,28 +7,33 @@ use sealift_ir::{Graph, Role, Schedule, values_needed};
 use sealift_passes::Journal;
 
 use super::{Error, Explanation};
+use crate::{Options, PassOptions};
 
-pub(super) fn graph(
-    explanation: &Explanation,
-    journal: &Journal,
-    step: &str,
-) -> Result<String, Error> {
-    let graphs =
-        journal.steps.iter().filter_map(|it| Some((it.name, it.snapshot.as_ref()?.graph()?)));
-    let Some((name, (graph, schedule))) =
-        graphs.clone().rfind(|it| it.0.eq_ignore_ascii_case(step))
+/// The stage that leaves Cranelift IR instead of a graph.
+const CLIF: &str = "clif";
+
+/// The pass or stage called `name`, if it leaves a graph under these options. That can be known
+/// before anything is compiled or run.
+pub fn step_with_graph(name: &str, options: &Options) -> Result<&'static str, Error> {
+    let mut known = PassOptions::names_to_dump();
+    known.retain(|&step| step != CLIF && options.passes.is_enabled(step));
+    let found = known.iter().copied().find(|step| step.eq_ignore_ascii_case(name));
+    found.ok_or_else(|| Error::NoGraph { name: name.to_owned(), known })
+}
+
+pub(super) fn graph(explanation: &Explanation, journal: &Journal, step: &str) -> String {
+    let runs = journal.steps.iter().filter(|it| it.name == step);
+    let name = explanation.body_name(journal);
+    let Some((graph, schedule)) = runs.filter_map(|it| it.snapshot.as_ref()?.graph()).next_back()
     else {
-        let mut known: Vec<_> = graphs.map(|(name, ..)| name).collect();
-        known.sort_unstable();
-        known.dedup();
-        return Err(Error::NoGraph { name: step.to_owned(), known });
+        return format!("// {step} did not run on {}\n", quote(&name));
     };
-    let title = quote(&format!("{} after {name}", explanation.body_name(journal)));
-    Ok(format!(
+    let title = quote(&format!("{name} after {step}"));
+    format!(
         "digraph {{\n  label={title}; labelloc=t;\n  node [fontname=monospace, fontsize=10];\n{}{}}}\n",
         nodes(graph, schedule),
         edges(graph, schedule),
-    ))
+    )
 }
 
 /// A value may be in several blocks, so a node is known by its block as well.

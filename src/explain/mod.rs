@@ -20,7 +20,9 @@ mod machine;
 mod names;
 mod overview;
 mod page;
+mod places;
 mod run;
+mod selection;
 mod sites;
 mod table;
 mod terminal;
@@ -30,10 +32,10 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use sealift_ir::{Body, Module, Place};
+use sealift_ir::{Module, Place};
 use sealift_passes::Journal;
 
-use self::heat::Heat;
+pub use self::dot::step_with_graph;
 use self::names::Names;
 pub use self::run::Run;
 use self::wasm::Wasm;
@@ -43,8 +45,6 @@ use crate::{Compilation, Options, Printable};
 
 /// Unless functions are asked for by name, a page has panes for this many of the hottest bodies.
 const DEFAULT_BODIES: usize = 12;
-/// Beyond the first, they may have this much machine code, which keeps the page quick to open.
-const DEFAULT_CODE_BYTES: usize = 100_000;
 
 /// Why something could not be explained.
 #[derive(Debug, thiserror::Error)]
@@ -152,89 +152,8 @@ impl Explanation {
     /// The graphs of the requested functions, or of the hottest, in Graphviz's Dot language. They
     /// are those after the last run of the pass or stage called `step`.
     pub fn dot(&mut self, step: &str) -> Result<String, Error> {
+        let step = step_with_graph(step, &self.options)?;
         let shown = self.detail(1)?;
-        shown.into_iter().map(|index| dot::graph(self, &self.journals[index], step)).collect()
-    }
-
-    fn request(&mut self, mut function: u32) -> Result<(), Error> {
-        if self.journals.iter().all(|journal| journal.function != function) {
-            let copy = Heat::new(self).inlined_copies(self).remove(&function);
-            let (_, link) = copy.ok_or_else(|| Error::NoCode(self.names.of(function).into()))?;
-            let host = self.journals[link.0].function;
-            self.inlined_requests.push((std::mem::replace(&mut function, host), link));
-        }
-        self.requested.insert(function);
-        Ok(())
-    }
-
-    /// Sentences that say why other functions are shown than were asked for.
-    fn notes(&self) -> impl Iterator<Item = String> {
-        self.inlined_requests.iter().map(|(function, (_, call))| {
-            let (name, call) = (self.names.of(*function), self.path(call));
-            format!("{name} has no code of its own, so it is shown as it is inlined at {call}.")
-        })
-    }
-
-    /// The indices of the journals of the requested functions.
-    fn requested_bodies(&self) -> Vec<usize> {
-        let is_requested = |&index: &usize| self.requested.contains(&self.journals[index].function);
-        (0..self.journals.len()).filter(is_requested).collect()
-    }
-
-    /// Chooses the requested bodies or else up to `count` hot ones, and gets their snapshots.
-    fn detail(&mut self, count: usize) -> Result<Vec<usize>, Error> {
-        let mut shown = self.requested_bodies();
-        if shown.is_empty() {
-            let mut hottest = Heat::new(self).hottest_bodies(self).into_iter().take(count);
-            shown.extend(hottest.next());
-            let mut room = DEFAULT_CODE_BYTES;
-            shown.extend(hottest.filter(|&index| {
-                let left = room.checked_sub(self.journals[index].code.extent.len());
-                left.inspect(|&left| room = left).is_some()
-            }));
-        }
-        let functions: Vec<_> = shown.iter().map(|&index| self.journals[index].function).collect();
-        let detailed = &mut self.options.passes.detailed_functions;
-        if !functions.iter().all(|function| detailed.contains(function)) {
-            *detailed = functions;
-            // The compiler is deterministic, so it takes the same steps.
-            let again = Compilation::new(&self.module, &self.options)?.journals;
-            let steps = self.journals.iter_mut().flat_map(|journal| &mut journal.steps);
-            for (step, same) in steps.zip(again.into_iter().flat_map(|journal| journal.steps)) {
-                step.snapshot = same.snapshot;
-            }
-        }
-        Ok(shown)
-    }
-
-    /// The index of the journal whose code holds this offset in the module's.
-    fn body_at(&self, offset: u32) -> Option<usize> {
-        let extent = |index: usize| &self.journals[index].code.extent;
-        let position = self.by_address.partition_point(|&index| extent(index).end <= offset);
-        self.by_address.get(position).copied().filter(|&index| extent(index).contains(&offset))
-    }
-
-    fn body_name(&self, journal: &Journal) -> String {
-        let kind = match journal.body {
-            Body::Main => "",
-            Body::Generic => " (generic)",
-            Body::Reentry => " (reentry)",
-        };
-        format!("{}{kind}", self.names.of(journal.function))
-    }
-
-    /// The offset in its function's body, as hints count it, of an offset in the module.
-    fn body_offset(&self, (function, offset): (u32, u32)) -> u32 {
-        offset - self.module.body(function).map_or(0, |body| body.range().start as u32)
-    }
-
-    /// An instruction's function and offset, as in `main+17`.
-    fn position(&self, frame: (u32, u32)) -> String {
-        format!("{}+{}", self.names.of(frame.0), self.body_offset(frame))
-    }
-
-    /// The positions of a place and of the calls that lead to it.
-    fn path(&self, place: &Place) -> String {
-        Vec::from_iter(place.frames.iter().map(|&frame| self.position(frame))).join(" › ")
+        Ok(shown.into_iter().map(|index| dot::graph(self, &self.journals[index], step)).collect())
     }
 }

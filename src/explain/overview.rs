@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use sealift_ir::Place;
-use sealift_ir::hints::HintKind;
 use sealift_passes::{Journal, Topic};
 
 use super::heat::{Evidence, Heat};
@@ -40,11 +39,7 @@ impl<'a> Overview<'a> {
         let Explanation { module, journals, code, options, compile_time, .. } = self.explanation;
         let bodies = module.functions.iter().filter_map(|function| function.body.as_ref());
         let compiled = journals.chunk_by(|a, b| a.function == b.function).count();
-        let hints = module
-            .hints
-            .functions()
-            .flat_map(|(_, hints)| HintKind::ALL.into_iter().map(|kind| hints.of_kind(kind).len()));
-        let hints: usize = hints.sum();
+        let hints = module.hints.functions().flat_map(|(_, hints)| hints.all()).count();
         let architecture = options.target.triple().split('-').next().unwrap_or_default();
         let mut figures = vec![
             (format!("{compiled} of {}", bodies.clone().count()), "functions have code".to_owned()),

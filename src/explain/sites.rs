@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use sealift_ir::hints::{Hint, HintKind};
+use sealift_ir::hints::Hint;
 use sealift_ir::{Body, Place};
 use sealift_passes::{Journal, Remark, Topic, Verdict};
 
@@ -82,10 +82,10 @@ impl<'a> Sites<'a> {
         for guard in &journal.guards {
             remarks.entry(guard.place.clone()).or_default();
         }
-        let body = module.body(journal.function).expect("the function is defined");
-        let hints = HintKind::ALL.map(|kind| module.hints.function(journal.function).of_kind(kind));
-        for offset in hints.iter().flatten().map(|&(offset, _)| offset).chain([0]) {
-            let offset = (body.range().start as u32).saturating_add(offset);
+        let start = self.explanation.body_start(journal.function);
+        let hints = module.hints.function(journal.function).all();
+        for offset in hints.map(|(offset, _)| offset).chain([0]) {
+            let offset = start.saturating_add(offset);
             remarks.entry(Place { frames: vec![(journal.function, offset)] }).or_default();
         }
         let locations = 0..journal.code.nodes.len() as u32;
@@ -159,13 +159,17 @@ impl<'a> Sites<'a> {
                 findings.push(finding);
             }
         }
+        let misfits = hints.iter().filter_map(|hint| self.attributes.print(hint, line.site).err());
         let is_own = place.frames.len() == 1;
         if is_own && offset == 0 {
             findings.extend(self.about_function(journal));
-        } else if is_own && is_hinted && findings.is_empty() {
+        } else if is_own
+            && is_hinted
+            && findings.is_empty()
+            && misfits.clone().count() < hints.len()
+        {
             findings.push(unremarked(line.kind, has_code));
         }
-        let misfits = hints.iter().filter_map(|hint| self.attributes.print(hint, line.site).err());
         findings.extend(misfits.map(|misfit| Finding::new("ignored", Tone::Bad, misfit)));
         if let Some(&(count, is_shared)) = self.failures.get(&frame)
             && journal.guards.iter().any(|guard| guard.place == place)

@@ -7,6 +7,7 @@ use super::Explanation;
 use super::overview::{Overview, passes};
 use super::sites::{Finding, Site};
 use super::table::{self, Cell, Table};
+use crate::report::align;
 
 /// The rows of each table, so that the summary fits on a screen or two.
 const ROWS: usize = 10;
@@ -58,23 +59,10 @@ fn show(table: &Table) -> String {
     let Some(first) = table.rows.first() else {
         return if table.note.is_empty() { String::new() } else { heading + "\n" };
     };
-    let mut rows = vec![table.columns.iter().map(|&title| title.to_owned()).collect::<Vec<_>>()];
-    rows.extend(table.rows.iter().map(|row| row.iter().map(cell).collect()));
-    let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..first.len()).map(width).collect();
-    let mut text = heading + "\n";
-    for row in &rows {
-        let mut line = String::new();
-        for ((content, width), model) in row.iter().zip(&widths).zip(first) {
-            let padding = " ".repeat(width - content.width());
-            let content = content.replace('\n', &format!("\n  {}", " ".repeat(line.width())));
-            let [left, right] =
-                if model.is_numeric() { [padding, content] } else { [content, padding] };
-            line += &format!("  {left}{right}");
-        }
-        text += &format!("{}\n", line.trim_end());
-    }
-    text
+    let titles = table.columns.iter().map(|&title| title.to_owned()).collect();
+    let rows = table.rows.iter().map(|row| row.iter().map(cell).collect());
+    let lines = align([titles].into_iter().chain(rows), |column| first[column].is_numeric());
+    format!("{heading}\n{}\n", lines.join("\n"))
 }
 
 fn cell(cell: &Cell) -> String {

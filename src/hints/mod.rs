@@ -15,13 +15,16 @@ mod apply;
 mod attribute;
 mod code;
 mod line;
+mod lookup;
 mod names;
 mod show;
 
 pub use apply::{Applied, Unmentioned, apply};
 pub(crate) use attribute::Attributes;
 pub(crate) use code::instructions;
-pub use show::{Listing, Omission, Selection, UnknownFunction, show};
+pub use lookup::UnknownFunction;
+pub(crate) use lookup::defined_functions;
+pub use show::{Listing, Omission, Selection, show};
 
 use sealift_ir::Module;
 use sealift_ir::hints::Hints;

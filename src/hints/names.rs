@@ -57,7 +57,7 @@ impl<'a> Names<'a> {
     }
 
     /// The functions called `name`.
-    pub fn bearers(&self, name: &str) -> &[u32] {
+    fn bearers(&self, name: &str) -> &[u32] {
         self.bearers.get(name).map_or(&[], Vec::as_slice)
     }
 

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sealift_ir::Module;
-use sealift_ir::hints::{Hint, HintKind, Site};
+use sealift_ir::hints::{Hint, Site};
 
 use super::code::{Fingerprint, Instruction, instructions};
 use super::names::Key;
-use super::{Attributes, FORMAT, VERSION};
+use super::{Attributes, FORMAT, UnknownFunction, VERSION, defined_functions};
 
 const LEGEND: &str = "\
 // A line names a function, or an instruction by its byte offset. Hints follow on the same line:
@@ -19,7 +19,7 @@ const LEGEND: &str = "\
 pub enum Selection<'a> {
     /// The functions and instructions that have hints.
     Hinted,
-    /// The functions with these names or indices, and every instruction of theirs worth a hint.
+    /// The functions with these names, exports or indices, and each instruction worth a hint.
     Functions(&'a [String]),
     /// Every function, and every instruction worth a hint.
     All,
@@ -45,11 +45,6 @@ pub struct Omission {
     /// Why the hint does not fit.
     pub reason: String,
 }
-
-/// A name or an index in a [`Selection`] that belongs to no function with a body.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the module defines no function with the name or index {0:?}")]
-pub struct UnknownFunction(pub String);
 
 /// Writes the selected hints of `module` as a hints file.
 pub fn show(module: &Module, selection: Selection<'_>) -> Result<Listing, UnknownFunction> {
@@ -86,27 +81,16 @@ impl Printer<'_> {
             Selection::Hinted => Ok(hinted.collect()),
             Selection::All => Ok(hinted.chain(defined).collect()),
             Selection::Functions(wanted) => {
-                let mut selected = BTreeSet::new();
-                for name in wanted {
-                    let matches =
-                        self.attributes.names.bearers(name).iter().copied().chain(name.parse());
-                    let matches: Vec<_> = matches.filter(|index| defined.contains(index)).collect();
-                    if matches.is_empty() {
-                        return Err(UnknownFunction(name.clone()));
-                    }
-                    selected.extend(matches);
-                }
-                Ok(selected)
+                let found = wanted.iter().map(|name| defined_functions(self.module, name));
+                Ok(found.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
             }
         }
     }
 
     fn function(&mut self, index: u32) {
         let mut pending = Pending { function: index, hints: BTreeMap::new() };
-        for kind in HintKind::ALL {
-            for (offset, hint) in self.module.hints.function(index).of_kind(kind) {
-                pending.hints.entry(offset).or_default().push(hint);
-            }
+        for (offset, hint) in self.module.hints.function(index).all() {
+            pending.hints.entry(offset).or_default().push(hint);
         }
         let exists = (index as usize) < self.module.functions.len();
         let Some(body) = exists.then(|| self.module.body(index)).flatten() else {

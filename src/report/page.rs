@@ -3,8 +3,6 @@
 //! Pages are written with [`maud`], which escapes all that it interpolates. Users' text goes
 //! through [`text`] as well, so that control characters and changes of direction are visible.
 
-pub mod units;
-
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::Printable;

@@ -21,6 +21,8 @@ impl Unit {
 
     /// A value to four significant digits.
     pub fn show(self, value: f64) -> String {
+        // Rounding first keeps 999.99 ms from becoming 1000.0 ms.
+        let value = format!("{value:.3e}").parse().expect("it is a number");
         let (size, symbol) = self.scale(value);
         let decimals = if symbol == "B" || value == 0.0 { 0 } else { decimals(value / size) };
         format!("{:.decimals$} {symbol}", value / size)
@@ -31,4 +33,16 @@ impl Unit {
 pub fn decimals(value: f64) -> usize {
     let digits = if value < 1.0 { 2.0 } else { 3.0 };
     (digits - value.log10().floor()).clamp(0.0, 9.0) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_get_a_fitting_unit() {
+        let times = [5e-10, 1.23456e-5, 0.25, 0.99999, 4321.0].map(|it| Unit::Seconds.show(it));
+        assert_eq!(times, ["0.500 ns", "12.35 µs", "250.0 ms", "1.000 s", "4321 s"]);
+        assert_eq!([96.0, 2.5e6].map(|size| Unit::Bytes.show(size)), ["96 B", "2.500 MB"]);
+    }
 }

@@ -53,6 +53,32 @@ fn a_regression_past_its_threshold_fails_and_keeps_the_baseline() {
 }
 
 #[test]
+fn a_threshold_that_cannot_be_judged_says_so_and_fails_on_request() {
+    let folder = Folder::new(HELLO);
+    let erratic = altered("/variants/0/samples/run", json!([[1e-12], [1e-5], [1e2]]));
+    let arguments =
+        "--baseline old --save-baseline old --max-regression 5% --html page --markdown md";
+    for (option, code) in [("", 0), ("--fail-undecided", 4)] {
+        folder.write("old", &erratic);
+        let run = folder.bench(&format!("{arguments} {option} in.wat"));
+        let last_line = run.stdout.lines().last().unwrap_or_default();
+        assert!(run.code == code && last_line.starts_with("undecided: The run time"), "{run:?}");
+        assert_eq!(run.json["undecided"].as_array().unwrap().len(), 1);
+        assert!(folder.text("md").contains("**Undecided:**"));
+        assert!(folder.text("page").contains(">undecided<"));
+        assert_eq!(folder.text("old") == erratic, code == 4);
+    }
+}
+
+#[test]
+fn a_threshold_for_a_metric_that_the_baseline_lacks_is_refused() {
+    let folder = Folder::new(HELLO);
+    folder.write("old", altered("/variants/0/samples", json!({ "run": [[1.0]] })));
+    let run = folder.bench("--baseline old --max-regression code-size=1% in.wat");
+    run.assert_error(1, "needs a comparison of the code size");
+}
+
+#[test]
 fn a_bad_baseline_is_refused() {
     let folder = Folder::new(HELLO);
     let failure = json!({ "variant": "a", "reason": "b", "stderr": "" });

@@ -40,6 +40,14 @@ fn a_command_is_compared_with_a_whole_process() {
 }
 
 #[test]
+fn an_operator_for_a_shell_is_pointed_out_unless_it_is_quoted() {
+    let folder = Folder::new(HELLO);
+    folder.bench("--vs-command 'echo a | cat' in.wat").assert_warns("`|` is one of its arguments");
+    let quoted = folder.bench(r#"--vs-command "echo '|' 'a > b'" in.wat"#);
+    assert_eq!((quoted.code, &*quoted.stderr), (0, ""));
+}
+
+#[test]
 fn output_that_varies_by_itself_is_not_called_different() {
     let folder = Folder::new(
         r#"(func (export "_start")
@@ -54,6 +62,7 @@ fn output_that_varies_by_itself_is_not_called_different() {
 #[test]
 fn what_cannot_be_compared_is_refused_at_once() {
     let folder = Folder::new(HELLO);
+    std::os::unix::fs::symlink(".", folder.path("here")).unwrap();
     for (arguments, message) in [
         ("--vs-no-hints", "in.wat has no hints"),
         ("--vs-no-pass inlime", "there is no pass named \"inlime\""),
@@ -63,6 +72,7 @@ fn what_cannot_be_compared_is_refused_at_once() {
         ("--vs-command true --max-regression compile=5%", "a comparison of the compile time"),
         ("--html in.wat", "it is the input"),
         ("--html ./report.json", "two reports would go to"),
+        ("--html here/report.json", "two reports would go to"),
     ] {
         let run = folder.bench(&format!("{arguments} in.wat"));
         run.assert_error(1, message);

@@ -48,6 +48,14 @@ fn a_guest_that_hangs_is_killed() {
 }
 
 #[test]
+fn a_run_that_ends_just_after_its_timeout_has_no_time() {
+    let folder = Folder::new(r#"(func (export "_start") (call $sleep (i64.const 401_000_000)))"#);
+    assert_fails(&folder, "--timeout 400ms in.wat", "timed out after 400ms");
+    let arguments = "--timeout 400ms --vs-command 'sleep 0.401' in.wat";
+    assert_fails(&Folder::new(HELLO), arguments, "timed out after 400ms");
+}
+
+#[test]
 fn an_export_that_fails_only_on_a_later_call_has_no_time() {
     let folder = Folder::new(
         r#"(global $calls (mut i32) (i32.const 0))

@@ -50,6 +50,19 @@ fn an_export_is_called_as_often_as_the_plan_says_on_one_initialized_instance() {
 }
 
 #[test]
+fn without_a_warm_up_the_first_sample_is_a_whole_batch() {
+    let folder = Folder::new(
+        r#"(global $calls (mut i32) (i32.const 0))
+           (func (export "f")
+             (global.set $calls (i32.add (global.get $calls) (i32.const 1)))
+             (if (i32.eq (global.get $calls) (i32.const 10)) (then (call $sleep (i64.const 10_000_000)))))"#,
+    );
+    let run = folder.bench("--invoke f --warmup 0 --samples 1 --batch 10 in.wat").succeeded();
+    let samples = run.samples(0, "run").concat();
+    assert!(samples.len() == 5 && samples.iter().all(|&mean| mean >= 0.001), "{samples:?}");
+}
+
+#[test]
 fn a_slow_start_does_not_make_an_export_pass_for_a_long_one() {
     let folder = Folder::new(
         r#"(func (export "_initialize") (call $sleep (i64.const 300_000_000))) (func (export "f"))"#,

@@ -134,12 +134,13 @@ fn mistakes_are_named_and_write_nothing() {
         ("in -o out --function missing", r#"no function with the name or index "missing""#),
         ("in -o out --function 3", r#"no function with the name or index "3""#),
         ("in -o out --dot graph --dot-after clif", r#"no graph after "clif"; choose from"#),
-        ("in -o out --dot out", "the same file"),
+        ("in -o out --dot out", "two reports would go to out"),
+        ("in --dot graph --dot-after inlime --invoke sum 1", r#"no graph after "inlime""#),
+        ("in --dot graph --dot-after inline --disable-pass inline", "no graph after"),
         ("in -o out --run", "_start"),
         ("in -o in", "it is the input"),
     ] {
-        let refused = folder.explain(arguments);
-        assert!(refused.code == 1 && refused.stderr.contains(cause), "{refused:?}");
+        folder.explain(arguments).assert_error(1, cause);
         assert!(!folder.has("out") && !folder.has("graph"), "{arguments}");
     }
 }
@@ -158,6 +159,29 @@ fn dot_has_the_graph_after_the_chosen_pass() {
         let words: Vec<_> = edge.split_whitespace().collect();
         assert!([words[0], words[2]].iter().all(|end| inlined.contains(&format!(" {end} [shape"))));
     }
+}
+
+#[test]
+fn a_graph_can_go_to_standard_output() {
+    let piped = Folder::new(HINTED).explain("in --dot -");
+    assert!(piped.stdout.starts_with("digraph {") && piped.stdout.ends_with("}\n"), "{piped:?}");
+    piped.assert_warns("Hottest functions");
+}
+
+#[test]
+fn a_function_is_found_as_it_is_shown() {
+    let folder = Folder::new(r#"(func (loop (call 0))) (func $f (export "other") (call 0))"#);
+    folder.explain("in --function func[0]").assert_prints("func[0]: function 0");
+    folder.explain("in --function other").assert_prints("f: function 1");
+}
+
+#[test]
+fn a_misplaced_hint_is_only_called_ignored() {
+    let folder = Folder::new(
+        r#"(@custom "metadata.code.branch_hint" "\01\00\01\01\01\01") (func (export "f") nop)"#,
+    );
+    let summary = folder.explain("in --function f");
+    summary.assert_prints("1 nop\n         ignored: a branch hint belongs on");
 }
 
 #[test]

@@ -80,6 +80,14 @@ fn lists_where_hints_can_go() {
 }
 
 #[test]
+fn a_function_is_found_by_any_of_its_exports() {
+    let module = module(r#"(func $inner (export "a") (export "b"))"#);
+    assert!(
+        entries(&listing(&module, Selection::Functions(&["b".into()]))).starts_with("fn inner")
+    );
+}
+
+#[test]
 fn every_value_of_every_section_survives() {
     let plain = module(SITES);
     let frequencies = (Frequency::MIN_LOG2..=Frequency::MAX_LOG2).map(Frequency::Log2);

@@ -169,6 +169,11 @@ impl FunctionHints {
         }
     }
 
+    /// Copies of all hints with their offsets, kind by kind.
+    pub fn all(&self) -> impl Iterator<Item = (u32, Hint)> {
+        HintKind::ALL.into_iter().flat_map(|kind| self.of_kind(kind))
+    }
+
     /// Copies of the hints of one kind, by rising offset.
     pub fn of_kind(&self, kind: HintKind) -> Vec<(u32, Hint)> {
         fn list<T: Clone>(hints: &BTreeMap<u32, T>, wrap: fn(T) -> Hint) -> Vec<(u32, Hint)> {

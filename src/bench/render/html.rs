@@ -88,6 +88,7 @@ fn findings(report: &Report) -> Markup {
             section.card.findings {
                 @for comparison in &report.comparisons { (conclusion(comparison)) }
                 @for one in &report.regressions { span.badge.bad { "regression" } span { (say(one)) } }
+                @for one in &report.undecided { span.badge.bad { "undecided" } span { (say(one)) } }
                 @for one in &report.warnings { span.badge.warn { "warning" } span { (say(one)) } }
             }
         }

@@ -16,8 +16,13 @@ pub fn markdown(report: &Report) -> String {
     }
     let mut findings = Vec::new();
     findings.extend(report.comparisons.iter().map(|one| format!("- {}", say(&one.conclusion()))));
-    findings.extend(report.regressions.iter().map(|one| format!("- **Regression:** {}", say(one))));
-    findings.extend(report.warnings.iter().map(|one| format!("- **Warning:** {}", say(one))));
+    for (tag, sentences) in [
+        ("Regression", &report.regressions),
+        ("Undecided", &report.undecided),
+        ("Warning", &report.warnings),
+    ] {
+        findings.extend(sentences.iter().map(|one| format!("- **{tag}:** {}", say(one))));
+    }
     blocks.extend((!findings.is_empty()).then(|| findings.join("\n")));
     blocks.extend(wording::tables(report).map(|table| section(&table)));
     let notes = wording::method(report).into_iter().chain([wording::provenance(report)]);

@@ -2,6 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use sealift::Printable;
+use sealift::report::align;
 
 use super::wording::{self, Table};
 use crate::bench::comparison::Verdict;
@@ -28,6 +29,7 @@ pub fn terminal(report: &Report) -> String {
         wording::method(report).iter().map(say).collect(),
         tagged(DOUBT, "warning", &report.warnings),
         report.comparisons.iter().map(|comparison| say(&comparison.conclusion())).collect(),
+        tagged(BAD, "undecided", &report.undecided),
         tagged(BAD, "regression", &report.regressions),
     ]);
     paragraphs.retain(|lines| !lines.is_empty());
@@ -39,16 +41,11 @@ fn say(sentence: &Sentence) -> String {
 }
 
 fn lines(table: &Table) -> Vec<String> {
-    let label_width = table.rows.iter().map(|row| row.metric.label().len()).max().unwrap_or(0);
-    let widths = [0, 1, 2].map(|column| {
-        let rows = table.rows.iter().map(|row| &row.figures).chain([&table.header]);
-        rows.map(|figures| figures[column].chars().count()).max().unwrap_or(0)
-    });
-    let align = |label: &str, figures: &[String; 3]| {
-        let cells = figures.iter().zip(widths).map(|(cell, width)| format!("  {cell:>width$}"));
-        format!("  {label:label_width$}{}", cells.collect::<String>())
-    };
-    let rows = table.rows.iter().map(|row| {
+    let cells = |label: &str, figures: &[String; 3]| [&[label.to_owned()][..], figures].concat();
+    let rows = table.rows.iter().map(|row| cells(row.metric.label(), &row.figures));
+    let rows = [cells("", &table.header)].into_iter().chain(rows);
+    let aligned = align(rows, |column| column > 0);
+    let rows = table.rows.iter().zip(&aligned[1..]).map(|(row, line)| {
         let verdict = row.verdict().map(|(verdict, label)| {
             let style = match verdict {
                 Verdict::Better => GOOD,
@@ -57,8 +54,8 @@ fn lines(table: &Table) -> Vec<String> {
             };
             format!("  {style}{label}{style:#}")
         });
-        align(row.metric.label(), &row.figures) + &verdict.unwrap_or_default()
+        line.clone() + &verdict.unwrap_or_default()
     });
-    let header = format!("{QUIET}{}{QUIET:#}", align("", &table.header));
+    let header = format!("{QUIET}{}{QUIET:#}", aligned[0]);
     [say(&table.title), header].into_iter().chain(rows).collect()
 }

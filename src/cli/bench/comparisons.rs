@@ -11,6 +11,8 @@ use crate::bench::metric::Metric;
 use crate::bench::regression::{Threshold, parse_percent};
 use crate::cli::Result;
 
+const SHELL_OPERATORS: [&str; 9] = ["|", "<", ">", ">>", "2>", "2>&1", "&&", "||", ";"];
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Comparisons (each ratio is MODULE's figure divided by the other's)")]
 pub struct Comparisons {
@@ -42,6 +44,9 @@ pub struct Comparisons {
     /// for example code-size=1% (repeatable)
     #[arg(long, value_name = "[METRIC=]PERCENT")]
     max_regression: Vec<Threshold>,
+    /// Exit with 4 if an interval is too wide to tell whether --max-regression holds
+    #[arg(long, requires = "max_regression")]
+    pub fail_undecided: bool,
 }
 
 /// Split as a shell would, but no shell runs it: that would be timed too.
@@ -65,6 +70,16 @@ impl FromStr for CommandLine {
 impl Comparisons {
     pub fn modules(&self) -> impl Iterator<Item = &Path> {
         self.vs.iter().map(PathBuf::as_path)
+    }
+
+    /// An unquoted word in a command that only a shell would understand.
+    pub fn shell_operator(&self) -> Option<&'static str> {
+        let has = |command: &CommandLine, operator: &str| {
+            command.words.iter().any(|word| word == operator)
+                && command.text.split_whitespace().any(|word| word == operator)
+        };
+        let commands = self.vs_command.iter().chain(&self.vs_engine);
+        SHELL_OPERATORS.into_iter().find(|operator| commands.clone().any(|it| has(it, operator)))
     }
 
     pub fn baseline_path(&self) -> Option<&Path> {
@@ -118,7 +133,9 @@ impl Comparisons {
     ) -> Result<&[Threshold]> {
         let is_compared = |metric: Metric| {
             let has = |contender: &Contender| contender.metric() == metric.leader();
-            contenders[1..].iter().any(has) || baseline.is_some() && metric.leader() == Metric::Run
+            let is_stored = |old: &Baseline| old.subject().samples.contains_key(&metric);
+            contenders[1..].iter().any(has)
+                || baseline.is_some_and(is_stored) && metric.leader() == Metric::Run
         };
         for threshold in &self.max_regression {
             match threshold.metric {

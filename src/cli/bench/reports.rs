@@ -1,17 +1,13 @@
 //! The options that say where a report goes.
 
-use std::io::{self, Write};
-use std::path::{self, Path, PathBuf};
-
-use sealift::Printable;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use crate::bench::render;
 use crate::bench::report::Report;
 use crate::cli::Result;
-use crate::cli::output::Output;
+use crate::cli::destination::{Destination, Destinations, deliver};
 use crate::cli::streams::print;
-
-const STANDARD_OUTPUT: &str = "-";
 
 type Render = fn(&Report) -> String;
 
@@ -27,70 +23,51 @@ pub struct Reports {
     /// Write a self-contained page with plots
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Write a file for --baseline, unless there is a failure or a regression
+    /// Write a file for --baseline, if the exit code is 0
     #[arg(long, value_name = "FILE")]
     save_baseline: Option<PathBuf>,
 }
 
 /// Places that were found to be writable before anything was measured.
-pub struct Outputs<'a>(Vec<Destination<'a>>);
-
-struct Destination<'a> {
-    /// Without one, it is standard output.
-    file: Option<Output<'a>>,
-    render: Render,
-    is_baseline: bool,
+pub struct Outputs<'a> {
+    reports: Vec<(Destination<'a>, Render)>,
+    new_baseline: Option<Destination<'a>>,
+    has_standard_output: bool,
 }
 
 impl Reports {
     /// No report may replace an input or another report, and only a new baseline the old one.
     pub fn prepare(&self, inputs: &[&Path], baseline: Option<&Path>) -> Result<Outputs<'_>> {
-        let wanted: [(_, Render, _); _] = [
-            (&self.json, render::json, false),
-            (&self.markdown, render::markdown, false),
-            (&self.html, render::html, false),
-            (&self.save_baseline, render::json, true),
+        let wanted: [(_, Render); _] = [
+            (&self.json, render::json),
+            (&self.markdown, render::markdown),
+            (&self.html, render::html),
         ];
-        let (mut destinations, mut taken) = (Vec::new(), Vec::new());
-        for (path, render, is_baseline) in wanted {
-            let Some(path) = path else { continue };
-            let absolute = path::absolute(path)?;
-            if taken.contains(&absolute) {
-                let name = path.to_string_lossy();
-                return Err(format!("two reports would go to {}", Printable(&name)).into());
+        let (mut taken, mut reports) = (Destinations::default(), Vec::new());
+        let all_inputs = [inputs, baseline.as_slice()].concat();
+        for (path, render) in wanted {
+            if let Some(path) = path {
+                reports.push((taken.take(path, &all_inputs)?, render));
             }
-            taken.push(absolute);
-            let mut file = None;
-            if path != STANDARD_OUTPUT {
-                for input in inputs.iter().copied().chain(baseline.filter(|_| !is_baseline)) {
-                    file = Some(Output::new(path, input)?);
-                }
-            }
-            destinations.push(Destination { file, render, is_baseline });
         }
-        Ok(Outputs(destinations))
+        let new_baseline = self.save_baseline.as_ref().map(|path| taken.take(path, inputs));
+        let has_standard_output = taken.has_standard_output();
+        Ok(Outputs { reports, new_baseline: new_baseline.transpose()?, has_standard_output })
     }
 }
 
 impl Outputs<'_> {
     /// A failure replaces the reports too, so that old figures are not taken for new ones.
-    pub fn write(&self, report: &Report) -> Result<()> {
-        let has_failed = report.record.failure.is_some();
+    pub fn write(&self, report: &Report, has_passed: bool) -> Result<()> {
         let text = render::terminal(report);
-        if has_failed || self.0.iter().any(|destination| destination.file.is_none()) {
+        if report.record.failure.is_some() || self.has_standard_output {
             anstream::stderr().write_all(text.as_bytes())?;
         } else {
             print(anstream::stdout(), text.as_bytes())?;
         }
-        let is_good = !has_failed && report.regressions.is_empty();
-        for Destination { file, render, .. } in
-            self.0.iter().filter(|one| is_good || !one.is_baseline)
-        {
-            match file {
-                Some(file) => file.write(render(report).as_bytes())?,
-                None => print(io::stdout(), render(report).as_bytes())?,
-            }
-        }
-        Ok(())
+        let mut all = Vec::from_iter(self.reports.iter().map(|(to, render)| (to, render(report))));
+        let new_baseline = self.new_baseline.as_ref().filter(|_| has_passed);
+        all.extend(new_baseline.map(|to| (to, render::json(report))));
+        deliver(&all)
     }
 }

@@ -14,7 +14,8 @@ use crate::bench::guest::{Call, Guest};
 use crate::bench::metric::Metric;
 use crate::bench::plan::{LONG_RUN, Plan, SAMPLE_TIME};
 use crate::bench::protocol::{Job, Message, Task};
-use crate::bench::record::{digest, proc_field};
+use crate::bench::record::digest;
+use crate::bench::system::peak_memory;
 use crate::cli::{Result, precompiled, values};
 
 pub fn work(options: Bench, job: Job) -> Result<ExitCode> {
@@ -86,11 +87,9 @@ fn guest(options: Bench, module: Module) -> Result<Guest> {
         command::START => Vec::new(),
         name => values::parse_arguments(name, ty, words)?,
     };
-    let program = options.module_path().file_name().unwrap_or_default().to_owned();
-    let mut config = options.grants.config();
-    config.args = [&[program], words].concat();
+    let config = options.grants.clone().config_for(options.module_path(), words);
     let call = Call { export: options.invoke, arguments, show: values::show };
-    Ok(Guest::new(&module, config, options.limits.bounds().limits, call)?)
+    Ok(Guest::new(&module, config, options.limits.bounds(), call)?)
 }
 
 fn run_once(options: Bench, module: Module) -> Result<()> {
@@ -125,7 +124,9 @@ fn sample(mut guest: Guest, plan: Plan, session: &Session) -> Result<()> {
 
     let mut samples = plan.samples;
     if plan.warmup == 0 {
-        session.record(Metric::Run, first)?;
+        let others = plan.batch - 1;
+        let rest = if others == 0 { 0.0 } else { guest.run(others)? * others as f64 };
+        session.record(Metric::Run, (first + rest) / plan.batch as f64)?;
         samples -= 1;
     }
     for done in (1..plan.warmup).step_by(plan.batch as usize) {
@@ -136,11 +137,4 @@ fn sample(mut guest: Guest, plan: Plan, session: &Session) -> Result<()> {
         session.record(Metric::Run, guest.run(plan.batch)?)?;
     }
     if guest.is_marked() { session.send(&Message::Marked) } else { Ok(()) }
-}
-
-/// In bytes. `getrusage` would count what the parent had before this process was started.
-fn peak_memory() -> Result<f64> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let kibibytes = proc_field(&status, "VmHWM").and_then(|field| field.strip_suffix(" kB"));
-    Ok(kibibytes.ok_or("/proc/self/status has no VmHWM")?.parse::<f64>()? * 1024.0)
 }

@@ -132,7 +132,7 @@ impl Builder<'_> {
         call: Option<PlaceId>,
     ) {
         let explanation = self.explanation;
-        let start = explanation.module.body(function).expect("it is defined").range().start as u32;
+        let start = explanation.body_start(function);
         let runs = explanation.lines(function).chunk_by(|before, after| {
             !matches!(before.kind, Kind::Branch | Kind::Boundary) && after.kind != Kind::Loop
         });
