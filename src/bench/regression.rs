@@ -67,7 +67,7 @@ impl Threshold {
         // No number of processes narrows the allowance for drift, so it alone leaves nothing open.
         let [_, high] = value.interval.filter(|_| metric != Metric::CodeSize)?;
         is_past(high / comparison.allowance()).then(|| {
-            let advice = " That neither passes nor fails; use more processes or a quieter machine.";
+            let advice = " The interval is too wide to judge that; use more processes.";
             Objection::Undecided(describe("may be up to", high, advice))
         })
     }

@@ -7,6 +7,7 @@ use sealift_ir::Place;
 use sealift_passes::{Journal, Topic};
 
 use super::heat::{Evidence, Heat};
+use super::places::body_suffix;
 use super::sites::Sites;
 use super::table::{self, Cell, Table};
 use super::{Explanation, Link, Run};
@@ -143,9 +144,10 @@ impl<'a> Overview<'a> {
         let distinct = ranked.into_iter().filter(|&(_, index, place)| seen.insert((index, place)));
         let rows = distinct.filter_map(|(_, index, place)| {
             let site = self.sites.one(&journals[index], place)?;
+            let path = self.explanation.path(place) + body_suffix(journals[index].body);
             Some(vec![
                 Cell::frequency(site.frequency?),
-                Cell::Code(self.explanation.path(place), Some((index, place.clone()))),
+                Cell::Code(path, Some((index, place.clone()))),
                 Cell::Findings(site.findings),
             ])
         });

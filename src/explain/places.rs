@@ -14,12 +14,7 @@ impl Explanation {
     }
 
     pub(super) fn body_name(&self, journal: &Journal) -> String {
-        let kind = match journal.body {
-            Body::Main => "",
-            Body::Generic => " (generic)",
-            Body::Reentry => " (reentry)",
-        };
-        format!("{}{kind}", self.names.of(journal.function))
+        format!("{}{}", self.names.of(journal.function), body_suffix(journal.body))
     }
 
     /// The offset in the module at which a function's body starts.
@@ -40,5 +35,14 @@ impl Explanation {
     /// The positions of a place and of the calls that lead to it.
     pub(super) fn path(&self, place: &Place) -> String {
         Vec::from_iter(place.frames.iter().map(|&frame| self.position(frame))).join(" › ")
+    }
+}
+
+/// What tells a function's further bodies from its main one.
+pub(super) fn body_suffix(body: Body) -> &'static str {
+    match body {
+        Body::Main => "",
+        Body::Generic => " (generic)",
+        Body::Reentry => " (reentry)",
     }
 }

@@ -37,6 +37,7 @@ fn the_summary_covers_functions_calls_and_passes_without_running_anything() {
     assert!(summary.stdout.starts_with("in: 3 of 3 functions have code"), "{summary:?}");
     assert_eq!(summary.rows("Hottest functions", "Work")[0].last(), Some(&"sum"));
     assert!(summary.stdout.contains("inlined double: it adds about"), "{summary:?}");
+    summary.assert_prints("sum+22 (generic)");
     assert_eq!(summary.rows("Compile time by pass", "Share").len(), 10);
 
     let untouched = Folder::new(r#"(func (export "_start") unreachable)"#).explain("in");
