@@ -5,8 +5,7 @@
 //! logarithms. Disturbances are common, so the estimator is the trimmed mean, with the interval of
 //! Tukey and McLaughlin, and Yuen's for two separate runs.
 
-use std::f64::consts::{FRAC_PI_2, PI};
-
+use distrs::StudentsT;
 use serde::Serialize;
 
 /// A comparison judges about five metrics. At 95% each, one in four would cry wolf somewhere.
@@ -134,29 +133,12 @@ impl TrimmedMean {
 
 /// The bound within which Student's t lies with [`CONFIDENCE`].
 fn critical_t(degrees_of_freedom: usize) -> f64 {
-    let (mut low, mut high) = (0.0, FRAC_PI_2);
-    for _ in 0..f64::MANTISSA_DIGITS {
-        let angle = f64::midpoint(low, high);
-        if t_within(angle, degrees_of_freedom) < CONFIDENCE { low = angle } else { high = angle }
-    }
-    low.tan() * (degrees_of_freedom as f64).sqrt()
-}
-
-/// The probability that |t| < tan(angle) · √degrees. It is the share of the integral of
-/// cos^(degrees − 1) that lies within the angle, and integrating by parts lowers the power by two.
-fn t_within(angle: f64, degrees: usize) -> f64 {
-    let (sin, cos) = angle.sin_cos();
-    let (mut sum, mut term) =
-        if degrees % 2 == 1 { (2.0 * angle / PI, 2.0 * sin * cos / PI) } else { (0.0, sin) };
-    for power in (degrees % 2 + 2..=degrees).step_by(2) {
-        sum += term;
-        term *= cos * cos * (power - 1) as f64 / power as f64;
-    }
-    sum
+    StudentsT::ppf(f64::midpoint(CONFIDENCE, 1.0), degrees_of_freedom as f64)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::PI;
     use std::time::Duration;
 
     use fastrand::Rng;

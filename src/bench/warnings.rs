@@ -82,8 +82,7 @@ pub fn about_comparison(comparison: &Comparison) -> Vec<Sentence> {
     let Comparison { subject, other, .. } = comparison;
     let (metric, ratio) = comparison.main_ratio();
     let is_vague = ratio.value.margin().is_some_and(|margin| {
-        let allowance = 1.0 + comparison.drift.unwrap_or(0.0);
-        margin / allowance > NOTABLE_UNCERTAINTY && !ratio.value.excludes(1.0)
+        margin / comparison.allowance() > NOTABLE_UNCERTAINTY && !ratio.value.excludes(1.0)
     });
     let checks = [
         (
