@@ -3,7 +3,8 @@
 
 use cranelift_entity::{EntityRef, EntitySet};
 use sealift_ir::{
-    BlockId, Flow, Graph, Kind, NodeId, Op, RangeBudget, Schedule, Type, Variables, values_needed,
+    BlockId, Flow, Graph, Kind, NodeId, NodeMap, Op, RangeBudget, Role, Schedule, Type, Variables,
+    values_needed,
 };
 
 /// Up to this multiple of the budget, the worst case is not worth the time that looking takes.
@@ -17,9 +18,32 @@ pub(crate) fn values(graph: &Graph, schedule: &Schedule, budget: RangeBudget) ->
     let is_reference = |value| graph.ty(value) == Type::Ref;
     let mut values = among(|value| !is_reference(value), graph, schedule, budget);
     values.extend(among(is_reference, graph, schedule, budget.divided_by(COST_OF_REFERENCES)));
-    let phis = graph.nodes_of(Kind::Phi);
-    values.extend(phis.filter(|&phi| !budget.allows_phi_of(graph.phi_values(phi).len())));
+    values.extend(ends_of_phi_chains(graph, schedule, budget));
     values
+}
+
+/// The phis at which chains of them become too long. Each starts a new one.
+fn ends_of_phi_chains(graph: &Graph, schedule: &Schedule, budget: RangeBudget) -> Vec<NodeId> {
+    let width = |phi| graph.phi_values(phi).len();
+    if budget.allows_phis_of(graph.nodes_of(Kind::Phi).map(width).sum()) {
+        return Vec::new();
+    }
+    let (mut lengths, mut ends) = (NodeMap::<usize>::new(), Vec::new());
+    let longest = |lengths: &NodeMap<usize>, node| {
+        graph.inputs(node).iter().map(|&input| lengths[input]).max().unwrap_or(0)
+    };
+    for node in schedule.all() {
+        if graph.role(node) == Role::Floating {
+            lengths[node] = longest(&lengths, node);
+        }
+        for &phi in graph.pinned(node).iter().filter(|&&value| graph.op(value) == Op::Phi) {
+            match longest(&lengths, phi) + width(phi) {
+                length if budget.allows_phis_of(length) => lengths[phi] = length,
+                _ => ends.push(phi),
+            }
+        }
+    }
+    ends
 }
 
 fn among(

@@ -1,5 +1,7 @@
 //! The forest of loops.
 
+use std::collections::BinaryHeap;
+
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use petgraph::unionfind::UnionFind;
@@ -122,13 +124,21 @@ fn enclosing_headers(flow: &Flow, headers: &[BlockId]) -> BlockMap<PackedOption<
     let mut outermost: Vec<_> = (0..flow.block_count()).map(BlockId::new).collect();
     // The sources of a loop's other entries, which may belong to a loop around it.
     let mut side_entries = BlockMap::<Vec<BlockId>>::new();
+    // Those that no loop so far can hold, by rank, so that they are not passed from loop to loop.
+    let mut distant_entries = BinaryHeap::<(u32, BlockId, BlockId)>::new();
     let mut pending = Vec::new();
     for &header in headers.iter().rev() {
+        while let Some(&(rank, source, entered)) = distant_entries.peek()
+            && rank >= flow.rank(header)
+        {
+            side_entries[outermost[collapsed.find_mut(entered.0) as usize]].push(source);
+            distant_entries.pop();
+        }
         pending.extend(flow.latches(header));
         while let Some(BlockId(block)) = pending.pop() {
             let member = outermost[collapsed.find_mut(block) as usize];
             if !flow.descends_from(member, header) {
-                side_entries[header].push(member);
+                distant_entries.push((flow.rank(member), member, header));
             } else if member != header {
                 enclosing[member] = header.into();
                 collapsed.union(member.0, header.0);

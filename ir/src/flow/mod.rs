@@ -4,6 +4,7 @@ mod cfg;
 mod frequency;
 mod groups;
 mod loops;
+mod semidominators;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
@@ -70,28 +71,26 @@ impl Flow {
         let dominator_order = order.clone();
         let mut flow =
             Self { blocks, successors, predecessors, order, dominator_order, is_reducible: true };
-        flow.improve_dominators();
-        flow.number_dominator_tree();
+        flow.find_dominators(|_| None);
         flow.is_reducible = reversed.iter().all(|&(to, from)| {
             !flow.is_retreating(from, BlockId(to)) || flow.dominates(BlockId(to), from)
         });
-        // One round is exact unless a cycle has several entries.
+        // Retreating edges matter only if a cycle has several entries.
         if !flow.is_reducible {
-            while flow.improve_dominators() {}
-            flow.number_dominator_tree();
+            let semidominators = semidominators::semidominators(&flow);
+            flow.find_dominators(|block| Some(semidominators[block]));
         }
         flow
     }
 
-    /// One round of the iteration of Cooper, Harvey and Kennedy.
-    fn improve_dominators(&mut self) -> bool {
-        let mut changed = false;
+    /// Puts each block below what dominates its earlier predecessors and its `semidominator`.
+    fn find_dominators(&mut self, semidominator: impl Fn(BlockId) -> Option<BlockId>) {
         for &block in &self.order[1..] {
-            let seen = |&from: &BlockId| from == BlockId::ENTRY || self.dominator(from).is_some();
-            let candidates = self.predecessors(block).iter().copied().filter(seen);
-            let dominator = candidates.reduce(|a, b| self.common_dominator(a, b));
+            let predecessors = self.predecessors(block).iter().copied();
+            let earlier = predecessors.take_while(|&from| !self.is_retreating(from, block));
+            let dominator =
+                earlier.chain(semidominator(block)).reduce(|a, b| self.common_dominator(a, b));
             let dominator = dominator.expect("a block is reached from an earlier one");
-            changed |= self.dominator(block) != Some(dominator);
 
             let parent = self.blocks[dominator];
             let far = self.blocks[parent.shortcut];
@@ -100,7 +99,7 @@ impl Flow {
             block.shortcut = if even { far.shortcut } else { dominator };
             (block.dominator, block.depth) = (dominator.into(), parent.depth + 1);
         }
-        changed
+        self.number_dominator_tree();
     }
 
     fn number_dominator_tree(&mut self) {

@@ -13,7 +13,7 @@ pub(super) const STEPS_PER_PHI_INPUT: usize = 8;
 const MAX_PHIS_PER_MERGE: u32 = 2048;
 /// The register allocator clears a table as large as the longest range again for each other range.
 const MAX_BLOCKS_OF_VALUE: usize = 50_000;
-/// For each input of a phi, it may look at all the others.
+/// It tries to give a chain of phis one register, and for each input may look at all the others.
 const MAX_PHI_INPUTS: usize = 4000;
 
 /// The steps that live ranges may still take.
@@ -59,8 +59,8 @@ impl RangeBudget {
         blocks <= self.blocks_of_value
     }
 
-    /// Whether a phi with so many inputs may be passed in a register.
-    pub fn allows_phi_of(self, inputs: usize) -> bool {
+    /// Whether a chain of phis with so many inputs in all may stay in a register.
+    pub fn allows_phis_of(self, inputs: usize) -> bool {
         inputs <= self.phi_inputs
     }
 
