@@ -2,9 +2,9 @@
 //! names. It is not part of this repository, so these tests run only by name:
 //! `cargo test --test spec`.
 
-#[path = "differential/hints.rs"]
+#[path = "differential/src/hints.rs"]
 mod hints;
-#[path = "differential/laziness.rs"]
+#[path = "differential/src/laziness.rs"]
 mod laziness;
 
 use std::num::NonZeroU32;

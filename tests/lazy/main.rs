@@ -2,7 +2,7 @@
 
 mod calls;
 mod drafts;
-#[path = "../differential/laziness.rs"]
+#[path = "../differential/src/laziness.rs"]
 mod laziness;
 mod memory;
 

@@ -1,7 +1,8 @@
 //! Modules from wasm-smith, which cover every instruction.
 
+use super::Size;
+use crate::random::Rng;
 use arbitrary::Unstructured;
-use fastrand::Rng;
 use wasm_smith::{Config, Module};
 
 use crate::values::CANONICALIZERS;
@@ -20,7 +21,7 @@ const CONVERSIONS: [(&str, &str); 4] = [
     ("f64x2.promote_low_f32x4", "f64x2"),
 ];
 
-fn config(rng: &mut Rng) -> Config {
+fn config(size: Size, rng: &mut Rng) -> Config {
     Config {
         compact_imports_enabled: false,
         exceptions_enabled: false,
@@ -43,10 +44,12 @@ fn config(rng: &mut Rng) -> Config {
 
         max_imports: 0,
         min_types: 4,
-        min_funcs: 4,
-        max_funcs: 12,
-        max_instructions: 400,
+        max_types: size.either(8, 100),
+        min_funcs: size.either(2, 4),
+        max_funcs: size.either(3, 12),
+        max_instructions: size.either(150, 400),
         min_globals: 2,
+        max_globals: size.either(8, 100),
         max_data_segments: 3,
         max_element_segments: 3,
         min_memories: 1,
@@ -62,10 +65,10 @@ fn config(rng: &mut Rng) -> Config {
     }
 }
 
-pub fn generate(rng: &mut Rng) -> String {
-    let mut entropy = vec![0; 64 << 10];
+pub fn generate(size: Size, rng: &mut Rng) -> String {
+    let mut entropy = vec![0; size.either(8 << 10, 64 << 10)];
     rng.fill(&mut entropy);
-    let mut module = Module::new(config(rng), &mut Unstructured::new(&entropy)).unwrap();
+    let mut module = Module::new(config(size, rng), &mut Unstructured::new(&entropy)).unwrap();
     let fuel = module.ensure_termination(FUEL).unwrap();
 
     let mut text = wasmprinter::print_bytes(module.to_bytes()).unwrap();

@@ -129,7 +129,13 @@ impl Body<'_> {
     fn states(&mut self, machine: &Machine) -> String {
         let labels: Vec<_> = (0..machine.states).map(|_| self.fresh_name("state_block")).collect();
         let (table, Machine { exit, state, .. }) = (labels.join(" "), machine);
-        let mut code = format!("(br_table {table} {exit} (local.get {state}))");
+        // An interpreter does some work before each dispatch.
+        let fetch = match self.rng.u8(..6) {
+            0 => self.store(),
+            1 | 2 => self.assignment(),
+            _ => String::new(),
+        };
+        let mut code = format!("{fetch} (br_table {table} {exit} (local.get {state}))");
         for (current, label) in labels.iter().enumerate() {
             let machine = Machine { current, ..machine.clone() };
             self.machines.push(machine.clone());

@@ -1,6 +1,6 @@
 //! Values in a form common to both engines, and random ones that lie on edges.
 
-use fastrand::Rng;
+use crate::random::Rng;
 use wasmparser::ValType;
 
 /// A value that is compared bit by bit.

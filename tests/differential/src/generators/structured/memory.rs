@@ -29,7 +29,7 @@ impl Body<'_> {
     }
 
     fn memory(&mut self) -> &'static str {
-        if self.one_in(10) { "$second" } else { "$first" }
+        if self.one_in(6) { "$second" } else { "$first" }
     }
 
     fn address(&mut self) -> String {

@@ -5,16 +5,15 @@
 
 mod element;
 
-use fastrand::Rng;
-
+use super::Size;
+use crate::random::Rng;
 use crate::values::pick;
 use element::{Array, CELLS, Element, Type};
 
-pub const LOOPS_PER_MODULE: usize = 4;
 const MEMORY_BYTES: i32 = 1 << 16;
 
-pub fn generate(rng: &mut Rng) -> String {
-    let functions: String = (0..LOOPS_PER_MODULE).map(|index| function(index, rng)).collect();
+pub fn generate(size: Size, rng: &mut Rng) -> String {
+    let functions: String = (0..size.either(1, 4)).map(|index| function(index, rng)).collect();
     // Some memories hold few distinct values, so that comparisons for equality hold too.
     let mask = pick(rng, &[-1, -1, 0x4183_8001_c381_0083_i64]);
     format!(

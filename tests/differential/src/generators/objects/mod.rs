@@ -4,17 +4,18 @@
 //! *model* that keeps its objects in linear memory and never frees them.
 
 mod dialect;
+mod exceptions;
 mod program;
 
-use fastrand::Rng;
-
 use self::dialect::Dialect;
+use super::Size;
+use crate::random::Rng;
 
-pub fn generate(rng: &mut Rng) -> String {
-    format!("(module {})", program::fields(Dialect::Gc, rng))
+pub fn generate(size: Size, rng: &mut Rng) -> String {
+    format!("(module {})", program::fields(Dialect::Gc, size, rng))
 }
 
 /// The model of what [`generate`] makes from the same state.
-pub fn model(rng: &mut Rng) -> String {
-    format!("(module {})", program::fields(Dialect::Model, rng))
+pub fn model(size: Size, rng: &mut Rng) -> String {
+    format!("(module {})", program::fields(Dialect::Model, size, rng))
 }

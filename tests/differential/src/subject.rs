@@ -1,9 +1,11 @@
 //! Sealift as an [`Engine`].
 
-use sealift_runtime::abi::TrapKind;
-use sealift_runtime::{Caller, Error, Extern, Instance, Linker, Module, Reference, Store, Value};
+use sealift::{
+    Caller, Extern, Global, GlobalType, Instance, Limits, Linker, Memory, MemoryType, Module,
+    Reference, RuntimeError as Error, Store, TrapKind, Value, ValueType,
+};
 
-use crate::engine::{Engine, HOST_FUNCTION, host_function};
+use crate::engine::{Engine, HOST, HOST_FUNCTION, HOST_GLOBALS, HOST_MEMORY, host_function};
 use crate::values::Bits;
 
 pub struct Subject {
@@ -16,7 +18,11 @@ impl Subject {
         let (mut store, mut linker) = (Store::with_heap(module.info().heap), Linker::new());
         let function =
             |mut caller: Caller<'_>, value| host_function(caller.memory().unwrap(), value);
-        linker.func_wrap(HOST_FUNCTION.0, HOST_FUNCTION.1, function).unwrap();
+        linker.func_wrap(HOST, HOST_FUNCTION, function).unwrap();
+        // A memory takes longer to make than many a case to run.
+        if module.info().imports.len() > 1 {
+            define_state(&mut store, &mut linker);
+        }
         let instance = linker.instantiate(&mut store, module).map_err(trap)?;
         Ok(Self { store, instance })
     }
@@ -43,6 +49,17 @@ impl Engine for Subject {
 
     fn memory(&self, name: &str) -> &[u8] {
         self.export(name).memory().unwrap().data(&self.store).unwrap()
+    }
+}
+
+fn define_state(store: &mut Store, linker: &mut Linker) {
+    let (name, minimum, maximum) = HOST_MEMORY;
+    let ty = MemoryType::new(Limits { minimum: minimum.into(), maximum: Some(maximum.into()) });
+    linker.define(HOST, name, Memory::new(store, ty).unwrap()).unwrap();
+    let types = [ValueType::I32, ValueType::I64, ValueType::F64];
+    for ((name, bits), ty) in HOST_GLOBALS.into_iter().zip(types) {
+        let global = Global::new(store, GlobalType { value: ty, mutable: true }, value(bits));
+        linker.define(HOST, name, global.unwrap()).unwrap();
     }
 }
 

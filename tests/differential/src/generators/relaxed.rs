@@ -1,8 +1,7 @@
 //! Modules with relaxed vector instructions. wasmi makes other choices for them, so it is given the
 //! strict instructions that Sealift promises to agree with.
 
-use fastrand::Rng;
-
+use crate::random::Rng;
 use crate::values::{CANONICALIZERS, integer};
 
 /// Each relaxed instruction and its strict form. No name is part of a later one.

@@ -1,11 +1,18 @@
 //! What the comparison needs from an engine.
 
-use sealift_runtime::abi::TrapKind;
+use sealift::TrapKind;
 
 use crate::values::Bits;
 
-/// The one function that modules may import, of type `[i32] -> [i32]`; see [`host_function`].
-pub const HOST_FUNCTION: (&str, &str) = ("host", "exchange");
+/// The module that all imports come from.
+pub const HOST: &str = "host";
+/// Its one function, of type `[i32] -> [i32]`; see [`host_function`].
+pub const HOST_FUNCTION: &str = "exchange";
+/// Its memory, and the least and the most pages of that.
+pub const HOST_MEMORY: (&str, u32, u32) = ("memory", 1, 3);
+/// Its mutable globals, which are named after their types.
+pub const HOST_GLOBALS: [(&str, Bits); 3] =
+    [("i32", Bits::I32(7)), ("i64", Bits::I64(-7)), ("f64", Bits::F64(0))];
 
 /// Swaps `value` with a word of memory, so a call sees earlier stores and spoils earlier loads.
 pub fn host_function(memory: &mut [u8], value: i32) -> i32 {

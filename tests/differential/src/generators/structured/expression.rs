@@ -55,6 +55,13 @@ impl Body<'_> {
         format!("(i32.and {} (i32.const {mask}))", self.value(Type::I32, 1))
     }
 
+    /// An integer of a small, known range that ends at or beside zero.
+    fn narrow(&mut self, ty: Type) -> String {
+        let (value, mask) = (self.operand(ty), self.pick(&[1, 1, 3, 255]));
+        let least = self.pick(&[0, -mask]) + self.pick(&[-1, 0, 1]);
+        format!("({ty}.add ({ty}.and {value} ({ty}.const {mask})) ({ty}.const {least}))")
+    }
+
     fn operand(&mut self, ty: Type) -> String {
         let mut recall = |pool: &[(Type, String)]| {
             let fitting: Vec<_> = pool.iter().rev().filter(|item| item.0 == ty).take(6).collect();
@@ -85,7 +92,7 @@ impl Body<'_> {
     fn integer_operation(&mut self, ty: Type, depth: u32) -> String {
         let width = i64::from(ty.width());
         let constant = |value: i64| format!("({ty}.const {value})");
-        let left = self.value(ty, depth);
+        let left = if self.one_in(8) { self.narrow(ty) } else { self.value(ty, depth) };
         let (operator, right) = match self.rng.u8(..12) {
             0 => {
                 let operator = self.pick(&["clz", "ctz", "popcnt", "extend8_s", "extend16_s"]);
@@ -168,6 +175,13 @@ impl Body<'_> {
             5 => {
                 let (left, right) = (self.value(Type::F64, depth), self.operand(Type::F64));
                 format!("(f64.{} {left} {right})", self.pick(&["eq", "ne", "lt", "le", "gt", "ge"]))
+            }
+            6 if depth > 0 => {
+                let flag = |()| {
+                    if self.rng.bool() { self.narrow(Type::I32) } else { self.operand(Type::I32) }
+                };
+                let [yes, no] = [(); 2].map(flag);
+                format!("(if (result i32) {} (then {yes}) (else {no}))", self.condition(depth - 1))
             }
             _ => self.comparison(depth),
         }

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use fastrand::Rng;
-
-use super::{Shape, increase};
+use super::{MEMORY_BYTES, Shape, increase};
+use crate::random::Rng;
 use crate::values::{float, integer, pick};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +97,15 @@ impl Array {
 
     pub fn load(&self, element: i32) -> String {
         format!("({}.load{} {})", self.cell.ty, self.cell.suffix, self.address(element))
+    }
+
+    /// Zero for an earlier element that lies before memory, so that its address may wrap.
+    fn load_if_present(&self, element: i32) -> String {
+        assert!(element < 0, "the address must need no static offset");
+        let (ty, load) = (self.cell.ty, self.load(element));
+        let is_present =
+            format!("(i32.lt_u {} (i32.const {}))", self.address(element), MEMORY_BYTES - 8);
+        format!("(if (result {ty}) {is_present} (then {load}) (else ({ty}.const 0)))")
     }
 
     pub fn store(&self, element: i32, value: &str) -> String {
@@ -236,6 +244,11 @@ impl Element<'_> {
             }
             1 if self.copy == 0 => ("(local.get $previous)".into(), arrays[2].cell.ty),
             1 => (arrays[2].load(element - direction), arrays[2].cell.ty),
+            2 if self.rng.u8(..4) == 0 => {
+                let back = pick(&mut self.rng, &[10, 2000, 4000, 20_000]);
+                let array = self.array();
+                (array.load_if_present(element - back), array.cell.ty)
+            }
             _ => {
                 let neighbour = pick(&mut self.rng, &[0, 0, 0, 0, 0, 0, 1, -1, 3, -20]);
                 let array = self.array();

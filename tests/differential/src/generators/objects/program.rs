@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use fastrand::Rng;
-
 use super::dialect::{ARRAYS, Cell, Dialect, Kind, STRUCTS};
+use crate::generators::Size;
+use crate::random::Rng;
 
-const FUNCTIONS: usize = 5;
 const NUMBERS: usize = 3;
 const MAX_NESTING: u32 = 2;
 /// How many functions one call from the host may run.
@@ -15,11 +14,13 @@ const FUEL: u32 = 30;
 const RISKY_ONE_IN: u32 = 150;
 
 /// The fields of a module.
-pub fn fields(dialect: Dialect, rng: &mut Rng) -> String {
+pub fn fields(dialect: Dialect, size: Size, rng: &mut Rng) -> String {
+    let functions = size.either(2, 5);
     let (any, null) = (dialect.ty(Kind::Any), dialect.null());
-    let callees: String = (0..FUNCTIONS).map(|index| format!(" $f{index}")).collect();
+    let callees: String = (0..functions).map(|index| format!(" $f{index}")).collect();
     let mut text = format!(
         "{}
+        {}
         (type $f (func (param i32 {any}) (result {any})))
         (table funcref (elem {callees}))
         (global $sum (export \"sum\") (mut i32) (i32.const 0))
@@ -28,21 +29,29 @@ pub fn fields(dialect: Dialect, rng: &mut Rng) -> String {
         (func $note (param i32)
           (if (i32.eqz (local.get 0)) (then (local.set 0 (i32.const 5))))
           (global.set $sum (i32.add (i32.mul (global.get $sum) (i32.const 31)) (local.get 0))))\n",
-        dialect.prelude()
+        dialect.prelude(),
+        dialect.exception()
     );
-    for index in 0..FUNCTIONS {
+    for index in 0..functions {
         let kinds = Vec::from_iter(Kind::all());
         let mut locals = vec![Local { kind: Kind::Any, is_private: false }];
-        for _ in 0..rng.usize(1..5) {
-            locals.push(Local { kind: kinds[rng.usize(2..kinds.len())], is_private: rng.bool() });
+        for _ in 0..rng.usize(1..4) {
+            let local = Local { kind: kinds[rng.usize(2..kinds.len())], is_private: rng.bool() };
+            // Locals that are alike can share an object.
+            locals.extend(std::iter::repeat_n(local, if rng.u8(..3) == 0 { 2 } else { 1 }));
         }
-        let function = Function { dialect, rng, index, locals, ready: 1 }.text();
+        text += &Function { dialect, size, rng, index, locals, ready: 1, handlers: 0 }.text();
+        if size == Size::Small && index + 1 < functions {
+            continue;
+        }
+        let call = format!("(call $f{index} (local.get 0) (global.get $root))");
+        let call = format!("(global.set $root {})", dialect.propagating(&call, 1));
+        let attempt = dialect.attempt(&call, 0, "(global.set $root) (call $note)", 0);
         writeln!(
             text,
-            "{function}
-            (func (export \"run{index}\") (param i32)
+            "(func (export \"run{index}\") (param i32)
               (global.set $fuel (i32.const {FUEL}))
-              (global.set $root (call $f{index} (local.get 0) (global.get $root))))"
+              {attempt})"
         )
         .unwrap();
     }
@@ -58,12 +67,15 @@ struct Local {
 
 struct Function<'a> {
     dialect: Dialect,
+    size: Size,
     rng: &'a mut Rng,
     /// It calls only the functions before it.
     index: usize,
     /// The first is the parameter. The others are never null once they are `ready`.
     locals: Vec<Local>,
     ready: usize,
+    /// The number of `try`s around the code that is being written.
+    handlers: u32,
 }
 
 impl Function<'_> {
@@ -101,12 +113,13 @@ impl Function<'_> {
     }
 
     fn statements(&mut self, level: u32) -> String {
-        (0..self.rng.u32(1..8 - 2 * level)).map(|_| self.statement(level) + "\n").collect()
+        let count = self.rng.u32(1..self.size.either(4 - level, 8 - 2 * level));
+        (0..count).map(|_| self.statement(level) + "\n").collect()
     }
 
     fn statement(&mut self, level: u32) -> String {
         let dialect = self.dialect;
-        match self.rng.u32(..14) {
+        match self.rng.u32(..19) {
             0 | 1 if level < MAX_NESTING => {
                 let condition = self.number(2);
                 let [yes, no] = [(); 2].map(|()| self.statements(level + 1));
@@ -147,8 +160,61 @@ impl Function<'_> {
             }
             9 => format!("(global.set $root {})", self.reference(Kind::Any, 2)),
             10 => format!("(local.set $n{} {})", self.rng.usize(..NUMBERS), self.number(3)),
+            11 if level < MAX_NESTING => self.attempt(level),
+            12 if self.rng.bool() => {
+                let payload = format!("{} {}", self.number(1), self.reference(Kind::Any, 1));
+                let (condition, throw) = (self.small(1), dialect.throw(&payload, self.handlers));
+                format!("(if {condition} (then {throw}))")
+            }
+            13 | 14 => self.alias(),
+            15 => self.comparisons(),
             _ => format!("(call $note {})", self.number(3)),
         }
+    }
+
+    fn attempt(&mut self, level: u32) -> String {
+        self.handlers += 1;
+        let body = format!("(global.set $root {})", self.call(1).unwrap_or(self.dialect.null()))
+            + &self.statements(level + 1);
+        self.handlers -= 1;
+        let handler = format!("(local.set $r0) (call $note) {}", self.statements(level + 1));
+        self.dialect.attempt(&body, self.handlers, &handler, self.rng.u8(..))
+    }
+
+    /// Gives two locals one object, perhaps only on one path, and writes through one of them.
+    fn alias(&mut self) -> String {
+        let (first, Local { kind, is_private }) = self.local(|_| true).expect("there is a local");
+        let is_alike = |it: Local| (it.kind, it.is_private) == (kind, is_private);
+        let (second, _) = self.local(is_alike).expect("a local is like itself");
+        let (condition, object) = (self.small(1), self.fresh(kind, 1));
+        let mut code = format!("(local.set {second} (local.tee {first} {object}))");
+        if self.rng.bool() {
+            code = format!("(if {condition} (then {code}))");
+        }
+        if STRUCTS.contains(&kind) {
+            let index =
+                kind.cells().iter().position(|&cell| matches!(cell, (Cell::I32 | Cell::I64, true)));
+            let index = index.expect("every struct has a mutable number");
+            let value = self.number(1);
+            code += &self.dialect.set_field(kind, index, &format!("(local.get {first})"), &value);
+            let read = self.dialect.field(kind, index, &format!("(local.get {second})"), true);
+            code += &format!("(call $note {read})");
+        }
+        code
+    }
+
+    /// Compares two numbers twice, as a program's check of an index and an access's own check do.
+    fn comparisons(&mut self) -> String {
+        let mut operands = [self.number(0), format!("(i32.and {} (i32.const 7))", self.number(0))];
+        if self.rng.bool() {
+            operands.reverse();
+        }
+        let operands = operands.concat();
+        let [outer, inner] = [(); 2].map(|()| self.pick(&["lt_s", "lt_u", "ge_s", "ge_u"]));
+        format!(
+            "(if (i32.{outer} {operands})
+              (then (if (i32.{inner} {operands}) (then (call $note (i32.const 3))))))"
+        )
     }
 
     /// A loop that reads an array's elements, and tests its counter at the top or at the bottom.
@@ -292,6 +358,17 @@ impl Function<'_> {
         }
     }
 
+    /// A call of an earlier function, if there is one.
+    fn call(&mut self, depth: u32) -> Option<String> {
+        let callees = [self.rng.choice(0..self.index)?, self.rng.usize(..self.index)];
+        let arguments = format!("{} {}", self.number(depth), self.reference(Kind::Any, depth));
+        let call = match self.rng.u32(..4) {
+            0 | 1 => format!("(call $f{} {arguments})", callees[0]),
+            style => self.dialect.call_either(callees, &arguments, &self.number(0), style == 2),
+        };
+        Some(self.dialect.propagating(&call, self.handlers))
+    }
+
     fn reference(&mut self, kind: Kind, depth: u32) -> String {
         let (dialect, deeper) = (self.dialect, depth.saturating_sub(1));
         match self.rng.u32(..12) {
@@ -299,13 +376,8 @@ impl Function<'_> {
             1 | 2 if kind == Kind::Any => {
                 self.pick(&["(local.get $r0)", "(global.get $root)"]).into()
             }
-            3..6 if kind == Kind::Any && self.index > 0 && depth > 0 => {
-                let arguments = format!("{} {}", self.number(deeper), self.reference(kind, deeper));
-                let callees = [(); 2].map(|()| self.rng.usize(..self.index));
-                match self.rng.u32(..4) {
-                    0 | 1 => format!("(call $f{} {arguments})", callees[0]),
-                    style => dialect.call_either(callees, &arguments, &self.number(0), style == 2),
-                }
+            3..6 if kind == Kind::Any && depth > 0 => {
+                self.call(deeper).unwrap_or_else(|| self.present(kind, depth))
             }
             6 | 7 if depth > 0 => {
                 let read = self.read(deeper, |cell| matches!(cell, Cell::Ref(it) if it.is(kind)));

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use fastrand::Rng;
-
 use super::control::Machine;
 use super::exceptions::Exceptions;
 use super::expression::Comparison;
+use crate::random::Rng;
 use crate::values::{float, integer, pick};
 
 /// Variables of each type. Few, so that they meet often.
@@ -250,12 +249,13 @@ impl<'a> Body<'a> {
             32 => Some(self.swap()),
             33 | 34 if self.exceptions != Exceptions::Absent => Some(self.throw()),
             35..39 if self.exceptions != Exceptions::Absent => Some(self.attempt()),
+            39 => Some(self.bracketed()),
             _ => None,
         };
         statement.unwrap_or_else(|| self.assignment()) + "\n"
     }
 
-    fn assignment(&mut self) -> String {
+    pub fn assignment(&mut self) -> String {
         let ty = Type::random(self.rng);
         let (space, name) =
             if self.one_in(4) { ("global", self.global(ty)) } else { ("local", self.variable(ty)) };
@@ -264,6 +264,14 @@ impl<'a> Body<'a> {
             value = format!("({ty}.{} ({space}.get {name}) {value})", self.pick(&["add", "xor"]));
         }
         format!("({space}.set {name} {value})")
+    }
+
+    /// Code between two writes of one global, like those of a shadow stack's pointer.
+    fn bracketed(&mut self) -> String {
+        let ty = Type::integer(self.rng);
+        let (global, first, last) = (self.global(ty), self.value(ty, 1), self.variable(ty));
+        let inside = if self.rng.bool() { self.conditional() } else { self.statements() };
+        format!("(global.set {global} {first}) {inside} (global.set {global} (local.get {last}))")
     }
 
     /// Passes two values through a block, which may exchange them.

@@ -1,12 +1,13 @@
 //! The wasmi interpreter as an [`Engine`].
 
-use sealift_runtime::abi::TrapKind;
+use sealift::TrapKind;
 use wasmi::errors::{ErrorKind, InstantiationError};
 use wasmi::{
-    Caller, Config, ExternRef, F32, F64, Instance, Linker, Module, Nullable, Store, TrapCode, Val,
+    Caller, Config, ExternRef, F32, F64, Global, Instance, Linker, Memory, MemoryType, Module,
+    Mutability, Nullable, Store, TrapCode, Val,
 };
 
-use crate::engine::{Engine, HOST_FUNCTION, host_function};
+use crate::engine::{Engine, HOST, HOST_FUNCTION, HOST_GLOBALS, HOST_MEMORY, host_function};
 use crate::values::Bits;
 
 /// More than any generated module reaches.
@@ -29,25 +30,11 @@ impl Oracle {
             let memory = caller.get_export("memory").unwrap().into_memory().unwrap();
             host_function(memory.data_mut(&mut caller), value)
         };
-        linker.func_wrap(HOST_FUNCTION.0, HOST_FUNCTION.1, function).unwrap();
+        linker.func_wrap(HOST, HOST_FUNCTION, function).unwrap();
+        define_state(&mut store, &mut linker);
         let module = Module::new(&engine, module).unwrap();
         let instance = linker.instantiate_and_start(&mut store, &module).map_err(trap)?;
         Ok(Self { store, instance })
-    }
-
-    fn value(&mut self, bits: Bits) -> Val {
-        match bits {
-            Bits::I32(value) => Val::I32(value),
-            Bits::I64(value) => Val::I64(value),
-            Bits::F32(bits) => Val::F32(F32::from_bits(bits)),
-            Bits::F64(bits) => Val::F64(F64::from_bits(bits)),
-            Bits::V128(bits) => Val::V128(bits.into()),
-            Bits::FuncRef { .. } => Val::FuncRef(Nullable::Null),
-            Bits::ExternRef(None) => Val::ExternRef(Nullable::Null),
-            Bits::ExternRef(Some(number)) => {
-                Val::ExternRef(Nullable::Val(ExternRef::new(&mut self.store, number)))
-            }
-        }
     }
 
     fn bits(&self, value: &Val) -> Bits {
@@ -69,7 +56,8 @@ impl Oracle {
 impl Engine for Oracle {
     fn call(&mut self, name: &str, arguments: &[Bits]) -> Result<Vec<Bits>, TrapKind> {
         let function = self.instance.get_func(&self.store, name).unwrap();
-        let arguments: Vec<_> = arguments.iter().map(|&bits| self.value(bits)).collect();
+        let arguments: Vec<_> =
+            arguments.iter().map(|&bits| value(&mut self.store, bits)).collect();
         let ty = function.ty(&self.store);
         let mut results: Vec<_> = ty.results().iter().copied().map(Val::default_for_ty).collect();
         function.call(&mut self.store, &arguments, &mut results).map_err(trap)?;
@@ -82,6 +70,31 @@ impl Engine for Oracle {
 
     fn memory(&self, name: &str) -> &[u8] {
         self.instance.get_memory(&self.store, name).unwrap().data(&self.store)
+    }
+}
+
+fn define_state(store: &mut Store<()>, linker: &mut Linker<()>) {
+    let (name, minimum, maximum) = HOST_MEMORY;
+    let memory = Memory::new(&mut *store, MemoryType::new(minimum, Some(maximum)));
+    linker.define(HOST, name, memory.unwrap()).unwrap();
+    for (name, bits) in HOST_GLOBALS {
+        let value = value(store, bits);
+        linker.define(HOST, name, Global::new(&mut *store, value, Mutability::Var)).unwrap();
+    }
+}
+
+fn value(store: &mut Store<()>, bits: Bits) -> Val {
+    match bits {
+        Bits::I32(value) => Val::I32(value),
+        Bits::I64(value) => Val::I64(value),
+        Bits::F32(bits) => Val::F32(F32::from_bits(bits)),
+        Bits::F64(bits) => Val::F64(F64::from_bits(bits)),
+        Bits::V128(bits) => Val::V128(bits.into()),
+        Bits::FuncRef { .. } => Val::FuncRef(Nullable::Null),
+        Bits::ExternRef(None) => Val::ExternRef(Nullable::Null),
+        Bits::ExternRef(Some(number)) => {
+            Val::ExternRef(Nullable::Val(ExternRef::new(store, number)))
+        }
     }
 }
 
