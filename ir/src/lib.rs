@@ -1,5 +1,6 @@
 //! Sealift's module model, hints and sea-of-nodes graph.
 
+mod budget;
 mod copy;
 mod flow;
 mod fold;
@@ -18,6 +19,7 @@ mod tests;
 mod text;
 mod verify;
 
+pub use budget::Budget;
 pub use copy::{FixedCopy, Plan, Template};
 pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, Loops};
 pub use graph::*;

@@ -9,22 +9,35 @@
 //! ```
 
 use cranelift_entity::EntitySet;
-use sealift_ir::{BlockId, Cfg, Effects, Graph, Kind, NodeId, Op, Places, Role, When};
+use sealift_ir::{
+    BlockId, Budget, Cfg, Effects, Graph, Kind, NodeClass, NodeId, Op, Places, Role, Traits, When,
+};
 
 use crate::canonicalize::apply_decisions;
 use crate::pipeline::Subject;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
+    // Dead nodes may use each other, so they go all at once or not at all.
+    if !budget.pay(graph.size()) {
+        return;
+    }
     drop_call_states(graph);
     let cfg = graph.cfg();
     cfg.order().iter().for_each(|&block| remove_overwritten_globals(graph, cfg.first(block)));
     let fixed: Vec<_> =
         cfg.order().iter().flat_map(|&block| graph.chain(cfg.first(block))).collect();
     let live = live_nodes(graph, &fixed);
-    let phis = graph.nodes_of(Kind::Phi);
-    let inside_blocks = fixed.into_iter().filter(|&node| graph.role(node) == Role::Fixed);
-    for node in phis.chain(inside_blocks).filter(|&node| !live.contains(node)).collect::<Vec<_>>() {
-        graph.remove(node);
+    let remove_if_dead = |graph: &mut Graph, node| {
+        if !live.contains(node) {
+            graph.remove(node);
+        }
+    };
+    for node in fixed {
+        match graph.op(node) {
+            Op::Merge | Op::LoopBegin => graph.edit_phis(node, remove_if_dead),
+            _ if graph.role(node) == Role::Fixed => remove_if_dead(graph, node),
+            _ => {}
+        }
     }
     let decisions: Vec<_> = (cfg.order().iter())
         .filter(|&&block| is_pointless_branch(graph, &cfg, block))
@@ -42,11 +55,13 @@ fn drop_call_states(graph: &mut Graph) {
 }
 
 /// Removes a write to a global that the next write repeats before anything can see it, as a trap
-/// would. Inlining leaves many such writes of the shadow stack's pointer.
+/// or a failing guard would. Inlining leaves many such writes of the shadow stack's pointer.
 fn remove_overwritten_globals(graph: &mut Graph, first: NodeId) {
     let (mut unseen, mut overwritten) = (None, Vec::new());
     for node in graph.chain(first) {
-        let Effects { reads, may_exit, .. } = graph.class(node).effects;
+        let NodeClass { effects: Effects { reads, may_exit, .. }, traits, .. } = *graph.class(node);
+        // A snippet may bring guards and traps that its node's effects do not call for.
+        let may_exit = may_exit || traits.contains(Traits::HIGH_LEVEL);
         if let Op::GlobalSet(_) = graph.op(node) {
             overwritten.extend(unseen.replace(node).filter(|&it| graph.op(it) == graph.op(node)));
         } else if may_exit || reads.contains(Places::GLOBALS) {

@@ -9,7 +9,7 @@
 //! Only the first block of a rare region is marked; whatever it alone leads to goes with it.
 
 use sealift_ir::hints::Frequency;
-use sealift_ir::{BlockId, Cfg, Frequencies, Graph, NodeId, Probability};
+use sealift_ir::{BlockId, Budget, Cfg, Frequencies, Graph, NodeId, Probability};
 
 use crate::pipeline::Subject;
 use crate::{Reason, Verdict};
@@ -18,14 +18,14 @@ use crate::{Reason, Verdict};
 /// It pays once the block runs less than this part of an even share.
 const RARE: f64 = 1.0 / 8.0;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     let cfg = graph.cfg();
     let frequencies = Frequencies::new(graph, &cfg);
     for &split in cfg.order().iter().filter(|&&block| cfg.successors(block).len() > 1) {
         for &block in cfg.successors(split) {
             let begin = cfg.first(block);
-            let share =
-                chances(&cfg, &frequencies, split, block) / cfg.successors(split).len() as f64;
+            let share = chances(&cfg, &frequencies, split, block, budget)
+                / cfg.successors(split).len() as f64;
             let verdict = match graph.hint(begin) {
                 Some(Frequency::NeverOptimize) => Verdict::BlockNotDeferred(Reason::NeverOptimize),
                 Some(Frequency::AlwaysOptimize) => {
@@ -57,11 +57,18 @@ fn summary(graph: &Graph, split: NodeId) -> Verdict {
     }
 }
 
-/// How often `block` could run. Each entry to a loop gives its exits only one chance.
-fn chances(cfg: &Cfg, frequencies: &Frequencies, split: BlockId, block: BlockId) -> f64 {
+/// How often `block` could run. Each entry to a loop gives its exits only one chance; without
+/// the budget to look for those loops, they count as any other branch does.
+fn chances(
+    cfg: &Cfg,
+    frequencies: &Frequencies,
+    split: BlockId,
+    block: BlockId,
+    budget: &Budget,
+) -> f64 {
     let loops = cfg.loops();
     let around = std::iter::successors(loops.innermost(split), |&id| loops[id].parent);
-    let left = around.take_while(|&id| !loops.contains(id, block)).last();
+    let left = budget.ration(around).take_while(|&id| !loops.contains(id, block)).last();
     let entries =
         left.map(|id| frequencies[loops[id].header] / frequencies.iterations(loops[id].header));
     entries.map_or(frequencies[split], |entries| entries.min(frequencies[split]))

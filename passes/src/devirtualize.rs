@@ -11,7 +11,7 @@
 
 use sealift_ir::hints::{CallTarget, Frequency};
 use sealift_ir::{
-    Class, Graph, IndirectCall, Kind, NodeId, Nodes, Op, Probability, Relation, Type, When,
+    Budget, Class, Graph, IndirectCall, Kind, NodeId, Nodes, Op, Probability, Relation, Type, When,
 };
 
 use crate::canonicalize::append_like;
@@ -27,13 +27,13 @@ const MAX_SLOTS: usize = 4;
 /// The least share, of the calls that earlier tests leave, for which a test pays.
 const MIN_SHARE: f64 = 0.25;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     if !graph.has(Kind::CallIndirect) {
         return;
     }
     let frequencies = subject.frequencies_for_remarks(graph);
     let mut changed = false;
-    for call in graph.nodes_of(Kind::CallIndirect).collect::<Vec<_>>() {
+    for call in budget.ration(graph.nodes_of(Kind::CallIndirect).collect::<Vec<_>>()) {
         let Op::CallIndirect(indirect) = graph.op(call) else { continue };
         let site = Site { subject, call, indirect, frequency: frequencies[call] };
         let targets = site.targets(graph);

@@ -10,10 +10,12 @@
 
 use cranelift_entity::SecondaryMap;
 use sealift_ir::{
-    Access, BlockId, BlockMap, Cfg, Field, Graph, LoopId, Module, NodeId, Op, Places, Sign, Type,
+    Access, BlockId, BlockMap, Budget, Cfg, Field, Graph, LoopId, Module, NodeId, Op, Places, Sign,
+    Type,
 };
 
 use crate::canonicalize::objects::unpack;
+use crate::loops::summarize;
 use crate::pipeline::Subject;
 
 /// Bounds the work for each access. Older values would mostly have been spilled anyway.
@@ -87,14 +89,14 @@ impl Place {
 /// A place, and a value whose low bytes it holds.
 type Known = Vec<(Place, NodeId)>;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     let cfg = graph.cfg();
-    let written_in = places_written(graph, &cfg);
+    let written_in = summarize(graph, &cfg, |op| op.class().effects.writes);
     let module = subject.optimizer.module;
     let globals = &module.globals;
     let mut at_end = BlockMap::<Known>::new();
     let mut nodes = Vec::new();
-    for &block in cfg.order() {
+    for &block in budget.ration(cfg.order()) {
         let mut known = on_entry(graph, &cfg, &at_end, &written_in, block);
         nodes.extend(graph.chain(cfg.first(block)));
         for node in nodes.drain(..) {
@@ -176,23 +178,6 @@ fn forget(known: &mut Known, written: Places) {
     if !written.is_empty() {
         known.retain(|(place, _)| !written.intersects(place.kind()));
     }
-}
-
-fn places_written(graph: &Graph, cfg: &Cfg) -> SecondaryMap<LoopId, Places> {
-    let loops = cfg.loops();
-    let mut written = SecondaryMap::with_default(Places::empty());
-    for &block in cfg.order() {
-        if let Some(id) = loops.innermost(block) {
-            let writes = graph.chain(cfg.first(block)).map(|node| graph.class(node).effects.writes);
-            written[id] |= writes.collect();
-        }
-    }
-    for id in loops.ids().rev() {
-        if let (Some(parent), inner) = (loops[id].parent, written[id]) {
-            written[parent] |= inner;
-        }
-    }
-    written
 }
 
 /// What all forward edges agree on, less what a loop may overwrite.

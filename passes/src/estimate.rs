@@ -7,7 +7,7 @@
 //! ```
 
 use sealift_ir::hints::Frequency;
-use sealift_ir::{BlockId, BlockMap, Cfg, Graph, NodeId, Op, Relation};
+use sealift_ir::{BlockId, BlockMap, Budget, Cfg, Graph, NodeId, Op, Relation};
 
 use crate::pipeline::Subject;
 
@@ -24,10 +24,10 @@ const SPECIAL_VALUE: f64 = 0.6;
 /// Paths without calls are the fast paths of their functions.
 const CALLS: f64 = 0.6;
 
-pub(crate) fn run(graph: &mut Graph, _: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, _: Subject<'_>, budget: &Budget) {
     let cfg = graph.cfg();
     let fates = fates(graph, &cfg);
-    let hinted = hinted_frequencies(graph, &cfg);
+    let hinted = hinted_frequencies(graph, &cfg, budget);
     let mut weights = Vec::new();
     for &block in cfg.order() {
         let split = cfg.last(block);
@@ -93,20 +93,23 @@ fn hint(graph: &Graph, node: NodeId) -> Option<f64> {
 }
 
 /// Each block's executions per call according to the nearest hint above it.
-fn hinted_frequencies(graph: &Graph, cfg: &Cfg) -> BlockMap<f64> {
+fn hinted_frequencies(graph: &Graph, cfg: &Cfg, budget: &Budget) -> BlockMap<f64> {
     let mut hinted = BlockMap::with_default(1.0);
     for &block in cfg.order() {
         let own = hint(graph, cfg.last(block)).or(hint(graph, cfg.first(block)));
-        hinted[block] = own.or_else(|| Some(hinted[block_above(cfg, block)?])).unwrap_or(1.0);
+        hinted[block] =
+            own.or_else(|| Some(hinted[block_above(cfg, block, budget)?])).unwrap_or(1.0);
     }
     hinted
 }
 
-/// The nearest dominator outside the loops that were left on the way to `block`.
-fn block_above(cfg: &Cfg, block: BlockId) -> Option<BlockId> {
+/// The nearest dominator outside the loops that were left on the way to `block`, if the budget
+/// reaches that far.
+fn block_above(cfg: &Cfg, block: BlockId, budget: &Budget) -> Option<BlockId> {
     let loops = cfg.loops();
     let before_loop = |&above: &BlockId| cfg.dominator(loops[loops.innermost(above)?].header);
-    std::iter::successors(cfg.dominator(block), before_loop)
+    budget
+        .ration(std::iter::successors(cfg.dominator(block), before_loop))
         .find(|&above| !loops.is_exit(above, block))
 }
 

@@ -8,7 +8,9 @@
 //!
 //! The hoisted guard resumes at the loop's header, with the values that enter the loop.
 
-use sealift_ir::{BlockId, BlockMap, Cfg, Graph, Kind, NodeId, NodeMap, Nodes, Op, Role, When};
+use sealift_ir::{
+    BlockId, BlockMap, Budget, Cfg, Graph, Kind, NodeId, NodeMap, Nodes, Op, Role, When,
+};
 
 use crate::Verdict;
 use crate::pipeline::Subject;
@@ -17,7 +19,7 @@ use crate::prune::checkpoint_state;
 /// How many floating nodes are searched for one that changes in the loop.
 const MAX_SEARCH: usize = 64;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     if !graph.has(Kind::Guard) || !graph.has(Kind::LoopBegin) {
         return;
     }
@@ -32,7 +34,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     for &block in cfg.order() {
         for &guard in &guards[block] {
             let mut home = block;
-            while let Some(outer) = hoist(graph, &cfg, &homes, guard, home) {
+            while let Some(outer) = hoist(graph, &cfg, &homes, guard, home, budget) {
                 home = outer;
             }
             if home != block {
@@ -49,15 +51,17 @@ fn hoist(
     homes: &NodeMap<BlockId>,
     guard: NodeId,
     block: BlockId,
+    budget: &Budget,
 ) -> Option<BlockId> {
     let id = cfg.loops().innermost(block)?;
     let header = cfg.loops()[id].header;
     let begin = Some(cfg.first(header)).filter(|&first| graph.op(first) == Op::LoopBegin)?;
     let state = checkpoint_state(graph, graph.next(begin))?;
     let is_invariant =
-        |value| depends_only_on(graph, value, |it| !cfg.loops().contains(id, homes[it]));
+        |value| depends_only_on(graph, value, budget, |it| !cfg.loops().contains(id, homes[it]));
     // A guard that some iterations skip might fail before the loop where it never would in it.
-    let always_runs = cfg.latches(header).iter().all(|&latch| cfg.dominates(block, latch));
+    let always_runs =
+        cfg.latches(header).iter().all(|&latch| budget.pay(1) && cfg.dominates(block, latch));
     if !always_runs || !is_invariant(graph.inputs(guard)[0]) {
         return None;
     }
@@ -71,6 +75,7 @@ fn hoist(
         .skip(1)
         .flat_map(|frame| graph.inputs(frame))
         .all(|&value| is_invariant(value))
+        || !budget.pay_for_growth(1 + values.len())
     {
         return None;
     }
@@ -82,10 +87,15 @@ fn hoist(
     Some(cfg.block_of(entry))
 }
 
-/// Whether `value` is computed only from fixed nodes and pinned values that are `allowed`.
-fn depends_only_on(graph: &Graph, value: NodeId, allowed: impl Fn(NodeId) -> bool) -> bool {
+/// Whether `value` is known to be computed only from fixed nodes and pinned values that are `allowed`.
+fn depends_only_on(
+    graph: &Graph,
+    value: NodeId,
+    budget: &Budget,
+    allowed: impl Fn(NodeId) -> bool,
+) -> bool {
     let mut pending = Nodes::from_elem(value, 1);
-    for _ in 0..MAX_SEARCH {
+    for _ in budget.ration(0..MAX_SEARCH) {
         match pending.pop() {
             None => return true,
             Some(node) if graph.role(node) == Role::Floating => {

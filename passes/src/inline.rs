@@ -5,14 +5,14 @@
 //! ```
 //!
 //! A call is worth the cycles that it costs, times how often it runs. Calls inside an inlined body
-//! join the queue, so one budget covers the whole tree.
+//! join the queue, so one limit on growth covers the whole tree.
 
 use std::collections::BinaryHeap;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
-use sealift_ir::{FixedCopy, Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
+use sealift_ir::{Budget, FixedCopy, Frequencies, Graph, Kind, NodeId, Nodes, Op, Template, When};
 
 use crate::catching::return_exceptions;
 use crate::pipeline::{Mode, Subject};
@@ -114,10 +114,11 @@ struct Candidate {
     callee: u32,
     depth: u32,
     frequency: u64,
-    ignores_budget: bool,
+    /// Whether it may use the extra room of [`MAX_GROWTH`].
+    is_favoured: bool,
 }
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     if !graph.has(Kind::Call) {
         return;
     }
@@ -125,14 +126,17 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
         .into_iter()
         .filter_map(|(call, frequency)| consider(graph, subject, call, frequency, 0))
         .collect();
-    let budget = GROWTH + graph.node_count() as f64 / 2.0;
+    let room = GROWTH + graph.node_count() as f64 / 2.0;
     let mut growth = 0.0;
     while let Some(candidate) = queue.pop() {
-        let Candidate { call, callee: index, ignores_budget, .. } = candidate;
+        let Candidate { call, callee: index, is_favoured, .. } = candidate;
         let callee = callee_for(graph, subject, call, index);
         let (size, frequency) = (callee.cost.size, f64::from_bits(candidate.frequency));
-        if growth + size > budget + if ignores_budget { MAX_GROWTH } else { 0.0 } {
-            let verdict = Verdict::NotInlined { callee: index, reason: Reason::OverBudget };
+        let fits = growth + size <= room + if is_favoured { MAX_GROWTH } else { 0.0 };
+        // A callee of few instructions may still have any number of phis, states and cases.
+        if !fits || !budget.pay_for_growth(callee.graph().size()) {
+            let reason = if fits { Reason::OutOfBudget } else { Reason::NoRoom };
+            let verdict = Verdict::NotInlined { callee: index, reason };
             subject.remark_hot(graph, call, frequency, verdict);
             continue;
         }
@@ -234,6 +238,6 @@ fn weigh(
         callee,
         depth,
         frequency: frequency.to_bits(),
-        ignores_budget: is_forced || size <= call_size + earned,
+        is_favoured: is_forced || size <= call_size + earned,
     })
 }

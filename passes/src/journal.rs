@@ -19,6 +19,8 @@ pub struct Journal {
     pub steps: Vec<Step>,
     /// The passes' decisions, in the order in which they were made.
     pub remarks: Vec<Remark>,
+    /// The passes that left work undone because their budgets ran out.
+    pub out_of_budget: Vec<&'static str>,
     /// Why the function's main body may have no guards, if so.
     pub unspeculative: Option<Reason>,
     /// The guards that are left in the end, if the module is explained.
@@ -93,6 +95,7 @@ impl Journal {
             body,
             steps: Vec::new(),
             remarks: Vec::new(),
+            out_of_budget: Vec::new(),
             unspeculative: None,
             guards: Vec::new(),
             work: 0.0,

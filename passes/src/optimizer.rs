@@ -213,7 +213,9 @@ impl Compilation<'_> {
         for pass in
             passes.iter().filter(|pass| !options.is_for_drafts() && options.is_enabled(pass.name))
         {
-            (pass.run)(&mut self.graph, subject);
+            if !pass.apply(&mut self.graph, subject) {
+                self.journal.out_of_budget.push(pass.name);
+            }
             self.finish_step(pass.name);
         }
         self.journal.remarks.append(&mut remarks.borrow_mut());

@@ -25,6 +25,8 @@ pub struct Options {
     pub failing_guards: Option<NonZeroU32>,
     /// For testing what huge functions fall back on: how far values may stay in registers.
     pub range_budget: RangeBudget,
+    /// For testing passes that stop early: the steps that each may take, whatever its graph's size.
+    pub pass_budget: Option<usize>,
 }
 
 /// A name that is not in the table of passes.

@@ -7,7 +7,7 @@
 //! ```
 
 use sealift_ir::hints::Frequency;
-use sealift_ir::{Graph, Kind, NodeId, Op, Probability, Relation};
+use sealift_ir::{Budget, Graph, Kind, NodeId, Op, Probability, Relation};
 
 use crate::pipeline::Subject;
 use crate::{Reason, Verdict};
@@ -25,10 +25,10 @@ struct Case {
     range: Option<(u32, u32)>,
 }
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     let mut changed = false;
     for switch in graph.nodes_of(Kind::Switch).collect::<Vec<_>>() {
-        let verdict = peel(graph, switch);
+        let verdict = peel(graph, switch, budget);
         subject.remark(graph, switch, verdict);
         changed |= matches!(verdict, Verdict::Peeled { .. });
     }
@@ -37,12 +37,14 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     }
 }
 
-fn peel(graph: &mut Graph, switch: NodeId) -> Verdict {
+fn peel(graph: &mut Graph, switch: NodeId, budget: &Budget) -> Verdict {
     let (Op::Switch(table), [index]) = (graph.op(switch), graph.operands(switch)) else {
         unreachable!("the node is a switch")
     };
     if graph.hint(switch) == Some(Frequency::NeverOptimize) {
         return Verdict::NotPeeled(Reason::NeverOptimize);
+    } else if !budget.pay(graph.cases(table).len()) {
+        return Verdict::NotPeeled(Reason::OutOfBudget);
     }
     let table = graph.cases(table).clone();
     let mut cases = cases(graph, switch, &table);

@@ -1,19 +1,39 @@
-//! The table of passes, which drives running, disabling, dumping and checking them.
+//! The table of passes, which drives running, budgeting, disabling, dumping and checking them.
 
 use std::cell::RefCell;
 
-use sealift_ir::Graph;
+use sealift_ir::{Budget, Graph};
 
 use crate::{
     Optimizer, Remark, canonicalize, dead_code, defer, devirtualize, eliminate_loads, escape,
     estimate, fold_branches, hoist_guards, inline, loops, peel_cases, prune, thread_jumps,
 };
 
-/// One optimization.
+/// Each run of a pass may take this many steps for each unit of its graph's [size](Graph::size),
+/// so that time and code stay linear in a function's size, whatever its shape.
+const STEPS_PER_SIZE: usize = 160;
+
+/// A small function counts as larger by this much, since inlining may multiply its size.
+const EXTRA_SIZE: usize = 20_000;
+
+/// One optimization. It pays for its work from a budget, and once that has run out leaves the rest
+/// of the graph as it is.
 pub struct Pass {
     /// The name by which users turn it off or dump it.
     pub name: &'static str,
-    pub(crate) run: fn(&mut Graph, Subject<'_>),
+    run: Run,
+}
+
+type Run = fn(&mut Graph, Subject<'_>, &Budget);
+
+impl Pass {
+    /// Runs the pass, and says whether its budget was enough.
+    pub(crate) fn apply(&self, graph: &mut Graph, subject: Subject<'_>) -> bool {
+        let steps = STEPS_PER_SIZE * (graph.size() + EXTRA_SIZE);
+        let budget = Budget::new(subject.optimizer.options.pass_budget.unwrap_or(steps));
+        (self.run)(graph, subject, &budget);
+        !budget.has_run_out()
+    }
 }
 
 /// The function that a pass works on.
@@ -45,7 +65,7 @@ pub(crate) enum Mode {
     Generic,
 }
 
-const fn pass(name: &'static str, run: fn(&mut Graph, Subject<'_>)) -> Pass {
+const fn pass(name: &'static str, run: Run) -> Pass {
     Pass { name, run }
 }
 

@@ -9,7 +9,9 @@
 //! The failing path never rejoins, so its calls and stores no longer hold back the rest.
 
 use sealift_ir::hints::Frequency;
-use sealift_ir::{BlockId, BlockMap, Cfg, Frequencies, Graph, Kind, NodeId, Op, Type, When};
+use sealift_ir::{
+    BlockId, BlockMap, Budget, Cfg, Frequencies, Graph, Kind, NodeId, Op, Type, When,
+};
 
 use crate::pipeline::Subject;
 use crate::{Reason, Verdict};
@@ -27,7 +29,7 @@ const MIN_STORED_VALUES: usize = 1000;
 /// Fetching and decoding an instruction takes an interpreter far fewer nodes than this.
 const MAX_REPEATED_NODES: usize = 32;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     if !graph.has(Kind::Checkpoint) {
         return;
     }
@@ -40,8 +42,8 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     // A jump has the source of the block that it leads to, which may well stay.
     let unseen_nodes: Vec<_> = nodes.filter(|&node| graph.op(node) != Op::End).collect();
     let mut decisions = Vec::new();
-    let mut budget = MIN_STORED_VALUES + graph.node_count() / 2;
-    for &block in cfg.order().iter().filter(|&&block| !unseen[block]) {
+    let mut room = MIN_STORED_VALUES + graph.node_count() / 2;
+    for &block in budget.ration(cfg.order()).filter(|&&block| !unseen[block]) {
         let arms = cfg.successors(block).iter().copied().filter(|&arm| unseen[arm]);
         let begins: Vec<_> = arms.clone().map(|arm| cfg.first(arm)).collect();
         if begins.is_empty() || begins.len() == cfg.successors(block).len() {
@@ -55,8 +57,8 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
             }
             let state = checkpoint_state(graph, checkpoint).ok_or(Reason::NotResumable)?;
             let stored = Some(graph.inputs(state).len()).filter(|&it| it < burden as usize);
-            let left = budget.checked_sub(stored.ok_or(Reason::SmallPath)?);
-            budget = left.ok_or(Reason::TooManyExits)?;
+            let left = room.checked_sub(stored.ok_or(Reason::SmallPath)?);
+            room = left.ok_or(Reason::TooManyExits)?;
             Ok(state)
         };
         let split = cfg.last(block);

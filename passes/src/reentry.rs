@@ -1,7 +1,8 @@
 //! Chooses the loops at which a function gets back into speculative code after a guard failed.
 
-use sealift_ir::{Cfg, Frequencies, Graph, LoopId, Op, ResumePoint};
+use sealift_ir::{Frequencies, Graph, LoopId, Op, ResumePoint};
 
+use crate::loops::summarize;
 use crate::prune::checkpoint_state;
 
 /// A loop that does less than this many iterations' work per entry may as well end in generic code.
@@ -18,9 +19,10 @@ pub(crate) fn points(graph: &Graph, share_per_call: f64) -> Vec<ResumePoint> {
     let (loops, frequencies) = (cfg.loops(), Frequencies::new(graph, &cfg));
     let turns =
         |id: LoopId| cfg.latches(loops[id].header).iter().map(|&it| frequencies[it]).sum::<f64>();
-    let dispatches = |&id: &LoopId| contains(graph, &cfg, id, |op| matches!(op, Op::Switch(_)));
-    let busy = loops.ids().filter(|&id| turns(id) * share_per_call >= MIN_SHARE);
-    let interpreter = busy.filter(dispatches).max_by(|&a, &b| turns(a).total_cmp(&turns(b)));
+    let dispatches = summarize(graph, &cfg, |op| matches!(op, Op::Switch(_)));
+    let dispatching = loops.ids().filter(|&id| dispatches[id]).map(|id| (id, turns(id)));
+    let busy = dispatching.filter(|&(_, turns)| turns * share_per_call >= MIN_SHARE);
+    let interpreter = busy.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(id, _)| id);
 
     let is_long = |&id: &LoopId| {
         // An outermost loop is also credited with the iterations of those in it.
@@ -29,12 +31,10 @@ pub(crate) fn points(graph: &Graph, share_per_call: f64) -> Vec<ResumePoint> {
         let peak = credited.iter().map(|&block| frequencies[block]).fold(0.0, f64::max);
         peak * frequencies.iterations(header) > MIN_ITERATIONS * frequencies[header]
     };
-    let may_fail = |&id: &LoopId| {
+    let may_fail = summarize(graph, &cfg, |op| {
         use Op::{Call, ExpectInTable, FailingGuard, Guard, Switch};
-        contains(graph, &cfg, id, |op| {
-            matches!(op, Guard | FailingGuard | ExpectInTable(..) | Switch(_) | Call(_))
-        })
-    };
+        matches!(op, Guard | FailingGuard | ExpectInTable(..) | Switch(_) | Call(_))
+    });
     let point = |id: LoopId| {
         let begin =
             Some(cfg.first(loops[id].header)).filter(|&it| graph.op(it) == Op::LoopBegin)?;
@@ -43,14 +43,9 @@ pub(crate) fn points(graph: &Graph, share_per_call: f64) -> Vec<ResumePoint> {
             _ => None,
         }
     };
-    let chosen = loops.ids().filter(is_long).filter(may_fail).chain(interpreter);
+    let chosen = loops.ids().filter(is_long).filter(|&id| may_fail[id]).chain(interpreter);
     let mut points: Vec<_> = chosen.filter_map(point).collect();
     points.sort_unstable();
     points.dedup();
     points
-}
-
-fn contains(graph: &Graph, cfg: &Cfg, id: LoopId, is_wanted: impl Fn(Op) -> bool) -> bool {
-    let mut nodes = cfg.loops().blocks(id).iter().flat_map(|&block| graph.chain(cfg.first(block)));
-    nodes.any(|node| is_wanted(graph.op(node)))
 }

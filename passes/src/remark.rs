@@ -43,6 +43,16 @@ impl Subject<'_> {
         }
     }
 
+    /// Makes a change that may fail as a whole, in which case its remarks are withdrawn.
+    pub fn attempt<T>(self, change: impl FnOnce() -> Option<T>) -> Option<T> {
+        let count = self.remarks.map_or(0, |remarks| remarks.borrow().len());
+        let outcome = change();
+        if let (None, Some(remarks)) = (&outcome, self.remarks) {
+            remarks.borrow_mut().truncate(count);
+        }
+        outcome
+    }
+
     /// Takes over the remarks about a callee that is inlined at `call`.
     pub fn adopt(self, graph: &Graph, call: NodeId, frequency: f64, inlined: &[Remark]) {
         let Some(remarks) = self.remarks else { return };

@@ -10,7 +10,7 @@
 //! This restores the control flow that a producer had to encode as a dispatch loop around a
 //! `br_table`, and joins the returns of an inlined function to the tests of its result.
 
-use sealift_ir::{BlockId, Cfg, Frequencies, Graph, NodeId, Op, Plan, Schedule, Stamp};
+use sealift_ir::{BlockId, Budget, Cfg, Frequencies, Graph, NodeId, Op, Plan, Schedule, Stamp};
 
 use crate::Verdict;
 use crate::pipeline::Subject;
@@ -32,33 +32,40 @@ struct Thread {
     successor: usize,
 }
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     for _ in 0..MAX_ROUNDS {
-        let cfg = graph.cfg();
-        let mut threads: Vec<_> =
-            cfg.order().iter().flat_map(|&b| threads(graph, &cfg, b)).collect();
-        if threads.is_empty() {
+        if subject.attempt(|| round(graph, subject, budget)).is_none() {
             return;
         }
-        let schedule = Schedule::as_written(graph);
-        let split_size = |merge| u32::from(graph.class(cfg.last(merge)).size);
-        threads
-            .retain(|it| schedule.size(graph, it.merge) <= MAX_COPIED_SIZE + split_size(it.merge));
-        if threads.is_empty() {
-            return;
-        }
-        let frequencies = Frequencies::new(graph, &cfg);
-        let mut plan = Plan::new(&cfg);
-        for group in threads.chunk_by(|a, b| a.merge == b.merge) {
-            for &Thread { from, merge, successor } in group {
-                let copy = plan.duplicate_decided(merge, cfg.successors(merge)[successor]);
-                plan.redirect(from, merge, copy);
-            }
-            subject.remark(graph, cfg.last(group[0].merge), Verdict::Threaded);
-            reweigh(graph, &cfg, &frequencies, group);
-        }
-        graph.reshape(&schedule, &plan);
     }
+}
+
+/// Gives nothing if no jump was threaded.
+fn round(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) -> Option<()> {
+    let cfg = graph.cfg();
+    let by_merge = cfg.order().iter().map(|&merge| threads(graph, &cfg, merge));
+    let mut groups: Vec<_> = by_merge.filter(|group| !group.is_empty()).collect();
+    if groups.is_empty() {
+        return None;
+    }
+    let schedule = Schedule::as_written(graph);
+    let split_size = |merge| u32::from(graph.class(cfg.last(merge)).size);
+    let is_small = |merge| schedule.size(graph, merge) <= MAX_COPIED_SIZE + split_size(merge);
+    groups.retain(|group| is_small(group[0].merge));
+    if groups.is_empty() {
+        return None;
+    }
+    let frequencies = Frequencies::new(graph, &cfg);
+    let mut plan = Plan::new(&cfg);
+    for group in &groups {
+        for &Thread { from, merge, successor } in group {
+            let copy = plan.duplicate_decided(merge, cfg.successors(merge)[successor]);
+            plan.redirect(from, merge, copy);
+        }
+        subject.remark(graph, cfg.last(group[0].merge), Verdict::Threaded);
+        reweigh(graph, &cfg, &frequencies, group);
+    }
+    graph.reshape(&schedule, &plan, budget).map(drop)
 }
 
 fn threads(graph: &Graph, cfg: &Cfg, merge: BlockId) -> Vec<Thread> {

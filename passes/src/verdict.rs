@@ -52,6 +52,8 @@ pub enum Reason {
     AlwaysOptimize,
     #[error("it runs too seldom")]
     Cold,
+    #[error("the pass has used up its budget for this function")]
+    OutOfBudget,
 
     #[error("it is imported")]
     Imported,
@@ -64,7 +66,7 @@ pub enum Reason {
     #[error("it has {size} instructions, and this call is worth {limit}")]
     TooLarge { size: u32, limit: u32 },
     #[error("better calls have used up the caller's room to grow")]
-    OverBudget,
+    NoRoom,
 
     #[error("no hint names the call's targets")]
     NoTargets,

@@ -156,4 +156,13 @@ impl Explanation {
         let shown = self.detail(1)?;
         Ok(shown.into_iter().map(|index| dot::graph(self, &self.journals[index], step)).collect())
     }
+
+    /// Sentences about what is shown, and about the bodies in which a pass's budget ran out.
+    fn notes(&self) -> impl Iterator<Item = String> {
+        let cut_short = self.journals.iter().filter(|journal| !journal.out_of_budget.is_empty());
+        self.stand_in_notes().chain(cut_short.map(|journal| {
+            let (name, passes) = (self.body_name(journal), journal.out_of_budget.join(", "));
+            format!("{name} is optimized only in part. These passes ran out of budget: {passes}.")
+        }))
+    }
 }

@@ -21,7 +21,7 @@ impl Explanation {
     }
 
     /// Sentences that say why other functions are shown than were asked for.
-    pub(super) fn notes(&self) -> impl Iterator<Item = String> {
+    pub(super) fn stand_in_notes(&self) -> impl Iterator<Item = String> {
         self.inlined_requests.iter().map(|(function, (_, call))| {
             let (name, call) = (self.names.of(*function), self.path(call));
             format!("{name} has no code of its own, so it is shown as it is inlined at {call}.")

@@ -54,14 +54,32 @@ impl Case {
     }
 
     pub fn check_results(&self) -> Vec<String> {
-        let mut failures = self.failed_runs("on", &Options::default());
+        let mut failures = self.failed_runs("the pass on", &Options::default());
         let mut options = Options::default();
         // A stage cannot be turned off, so it runs without any of the passes instead.
         let is_stage = sealift::pass_names().all(|name| name != self.pass);
         for name in sealift::pass_names().filter(|&name| is_stage || name == self.pass) {
             options.passes.disable(name).unwrap();
         }
-        failures.extend(self.failed_runs("off", &options));
+        failures.extend(self.failed_runs("the pass off", &options));
+        failures
+    }
+
+    /// Gives the passes more and more steps, until all of them have enough.
+    pub fn check_small_budgets(&self) -> Vec<String> {
+        let (mut options, mut failures) = (Options::default(), Vec::new());
+        let complete = self.compile(&options);
+        let mut previous = Vec::new();
+        for steps in std::iter::successors(Some(0), |steps| Some(steps + 1 + steps / 2)) {
+            options.passes.pass_budget = Some(steps);
+            let code = self.compile(&options).artifact().code.clone();
+            if code == complete.artifact().code {
+                break;
+            } else if code != previous {
+                failures.extend(self.failed_runs(&format!("a budget of {steps}"), &options));
+            }
+            previous = code;
+        }
         failures
     }
 
@@ -70,7 +88,7 @@ impl Case {
         let mut store = Store::new();
         let instance = store.instantiate(&self.compile(options).load().unwrap(), &[]).unwrap();
         let failures = self.runs.iter().filter_map(|run| run.failure(&mut store, instance));
-        failures.map(|failure| format!("with the pass {mode}: {failure}")).collect()
+        failures.map(|failure| format!("with {mode}: {failure}")).collect()
     }
 
     /// A function's graph after the last run of the pass.

@@ -15,6 +15,7 @@
 //! UPDATE_SNAPSHOTS=1 cargo test --test passes
 //! ```
 
+mod budgets;
 mod case;
 mod directive;
 mod division;
@@ -23,6 +24,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use case::Case;
+use sealift::{Extern, Options, Store, Value};
+
+/// The text that `piece` gives for each number below `count`.
+fn repeat(count: usize, piece: impl Fn(usize) -> String) -> String {
+    (0..count).map(piece).collect()
+}
+
+/// The results of the export `run` of a generated module.
+fn call(text: &str, options: &Options, argument: i32) -> Vec<Value> {
+    let module = sealift::compile(text, options).unwrap().load().unwrap();
+    let mut store = Store::with_heap(options.heap);
+    let instance = store.instantiate(&module, &[]).unwrap();
+    let function = store.export(instance, "run").and_then(Extern::function).unwrap();
+    store.call(function, &[Value::I32(argument)]).unwrap()
+}
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path()).collect();
@@ -58,6 +74,11 @@ fn graphs_match_their_snapshots() {
 #[test]
 fn results_are_right_with_the_pass_on_and_off() {
     assert_all(Case::check_results);
+}
+
+#[test]
+fn results_are_right_wherever_the_budgets_run_out() {
+    assert_all(Case::check_small_budgets);
 }
 
 #[test]

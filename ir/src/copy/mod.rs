@@ -14,8 +14,8 @@ pub use plan::Plan;
 use crate::schedule::values_needed;
 use crate::ssa::{Arm, Assembler, Variable, Variables};
 use crate::{
-    BlockId, BlockMap, Flow, Graph, NodeId, Nodes, Op, Position, PositionId, Role, Schedule, Type,
-    When,
+    BlockId, BlockMap, Budget, Flow, Graph, NodeId, Nodes, Op, Position, PositionId, Role,
+    Schedule, Type, When,
 };
 
 /// A graph that is ready to be copied.
@@ -47,18 +47,25 @@ pub struct FixedCopy {
 }
 
 impl Graph {
-    /// Gives the graph the control flow of `plan`. The schedule must be the graph's own.
-    pub fn reshape(&mut self, schedule: &Schedule, plan: &Plan) -> Vec<FixedCopy> {
+    /// Gives the graph the control flow of `plan`, or leaves it as it is if `budget` cannot pay for
+    /// that. The schedule must be the graph's own.
+    pub fn reshape(
+        &mut self,
+        schedule: &Schedule,
+        plan: &Plan,
+        budget: &Budget,
+    ) -> Option<Vec<FixedCopy>> {
         let mut copy = self.blank_copy();
         let arguments = Nodes::from_slice(copy.parameters());
         let source = Source { graph: self, schedule, plan };
-        let copied = source.copy_into(&mut copy, &arguments, None);
+        source.pay_for_duplicates(budget).then_some(())?;
+        let copied = source.copy_into(&mut copy, &arguments, None, budget)?;
         if copied.skipped_edges {
             copy.remove_unreachable();
             copy.settle();
         }
         *self = copy;
-        copied.fixed
+        Some(copied.fixed)
     }
 
     /// Replaces the fixed node `site` by a copy of `template`, whose parameters become `arguments`
@@ -73,7 +80,8 @@ impl Graph {
         let plan = Plan::new(&template.schedule.cfg);
         let source = Source { graph: &template.graph, schedule: &template.schedule, plan: &plan };
         self.cut_before(site);
-        let copied = source.copy_into(self, arguments, Some(site));
+        let copied = source.copy_into(self, arguments, Some(site), &Budget::unlimited());
+        let copied = copied.expect("there is no limit");
         if copied.results.is_none() {
             let unreachable = self.add_merge(Op::Merge);
             self.move_after(unreachable);
@@ -122,6 +130,19 @@ impl Source<'_> {
 
     fn returns(self, instance: BlockId) -> bool {
         self.graph.op(self.schedule.cfg.last(self.plan.original(instance))) == Op::Return
+    }
+
+    /// Pays for the instances that the plan adds to one for each block.
+    fn pay_for_duplicates(self, budget: &Budget) -> bool {
+        let cfg = &*self.schedule.cfg;
+        (cfg.block_count()..self.plan.instance_count()).map(BlockId::new).all(|instance| {
+            let (block, mut size) = (self.plan.original(instance), 0);
+            for &node in self.schedule.nodes(block) {
+                size += 1 + self.graph.pinned(node).len();
+                values_needed(self.graph, cfg, block, node, |_| size += 1);
+            }
+            budget.pay_for_growth(size)
+        })
     }
 
     fn flow(self, is_spliced: bool) -> Flow {
@@ -174,9 +195,15 @@ impl Source<'_> {
         variables
     }
 
-    fn copy_into(self, target: &mut Graph, arguments: &[NodeId], site: Option<NodeId>) -> Copied {
+    fn copy_into(
+        self,
+        target: &mut Graph,
+        arguments: &[NodeId],
+        site: Option<NodeId>,
+        budget: &Budget,
+    ) -> Option<Copied> {
         let flow = self.flow(site.is_some());
-        let phis = self.variables(&flow).solve(&flow, false).phis;
+        let phis = self.variables(&flow).phis_within(&flow, budget)?;
         let site_position = site.and_then(|site| target.position(site));
         let first_position = target.positions().len();
         for position in self.graph.positions().values() {
@@ -206,7 +233,7 @@ impl Source<'_> {
             }
         }
         copier.assembler.graph.move_after(open_end);
-        Copied { results, fixed: copier.fixed, skipped_edges: copier.assembler.skipped_edges }
+        Some(Copied { results, fixed: copier.fixed, skipped_edges: copier.assembler.skipped_edges })
     }
 }
 

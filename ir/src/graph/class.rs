@@ -81,7 +81,7 @@ impl When {
 
 bitflags::bitflags! {
     /// The mutable parts of an instance.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Places: u16 {
         /// The contents of linear memories.
         const MEMORY = 1;

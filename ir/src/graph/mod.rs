@@ -78,6 +78,8 @@ pub struct Graph {
     /// For the nodes that were [credited](Self::credit) so far, if the graph tracks sources.
     sources: Option<Vec<PackedOption<PositionId>>>,
     case_tables: PrimaryMap<CaseTable, Arc<[u32]>>,
+    /// How many inputs and cases were ever added.
+    list_entries: usize,
     cursor: NodeId,
     sweep: u32,
     has_stale_inputs: bool,
@@ -101,6 +103,7 @@ impl Graph {
             positions: PrimaryMap::new(),
             sources: None,
             case_tables: PrimaryMap::new(),
+            list_entries: 0,
             cursor: Self::START,
             sweep: 1,
             has_stale_inputs: false,
@@ -160,6 +163,7 @@ impl Graph {
             refreshed_in: 0,
         });
         *newest = node.into();
+        self.list_entries += inputs.len();
         self.stamps.push(stamp);
         node
     }
@@ -186,6 +190,11 @@ impl Graph {
     /// How many nodes were ever made.
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// How many nodes, inputs and cases were ever made, which is what a copy may take.
+    pub fn size(&self) -> usize {
+        self.nodes.len() + self.list_entries
     }
 
     /// The nodes of one kind, newest first. Floating ones may be unused.
@@ -291,6 +300,7 @@ impl Graph {
     /// Adds to the list of inputs of a merge or phi.
     pub fn push_input(&mut self, node: NodeId, input: NodeId) {
         self.nodes[node].inputs.push(input, &mut self.lists);
+        self.list_entries += 1;
     }
 
     /// A phi's values, in the order of its merge's ends.
@@ -428,6 +438,7 @@ impl Graph {
 
     /// Adds the [cases](Self::cases) of a switch.
     pub fn add_cases(&mut self, cases: Arc<[u32]>) -> CaseTable {
+        self.list_entries += cases.len();
         self.case_tables.push(cases)
     }
 

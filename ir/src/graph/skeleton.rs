@@ -146,10 +146,27 @@ impl Graph {
         } else if self.op(node) == Op::Phi {
             let merge = self.inputs(node)[0];
             let phis = &mut self.nodes[merge].attached;
-            let index = phis.as_slice(&self.lists).iter().rposition(|&phi| phi == node);
-            phis.remove(index.expect("a merge lists its phis"), &mut self.lists);
+            if let Some(index) = phis.as_slice(&self.lists).iter().rposition(|&phi| phi == node) {
+                phis.remove(index, &mut self.lists);
+            }
         }
         self.delete(node);
+    }
+
+    /// Lets `edit` remove or replace each phi of `merge`, the last first. The merge lists none
+    /// meanwhile, so that no removal has to search among the others.
+    pub fn edit_phis(&mut self, merge: NodeId, mut edit: impl FnMut(&mut Self, NodeId)) {
+        let mut phis = self.nodes[merge].attached.take();
+        for index in (0..phis.len(&self.lists)).rev() {
+            edit(self, phis.as_slice(&self.lists)[index]);
+        }
+        let (list, mut kept) = (phis.as_mut_slice(&mut self.lists), 0);
+        for index in 0..list.len() {
+            list[kept] = list[index];
+            kept += usize::from(self.nodes[list[index]].op != Op::Deleted);
+        }
+        phis.truncate(kept, &mut self.lists);
+        self.nodes[merge].attached = phis;
     }
 
     /// Replaces `split` by its successor `taken`. Call [`Self::remove_unreachable`] afterwards.

@@ -6,7 +6,7 @@
 use super::RangeBudget;
 use super::frontiers::frontiers;
 use super::live_range::LiveRange;
-use crate::{BlockId, Flow, Groups};
+use crate::{BlockId, Budget, Flow, Groups};
 
 /// A variable's number.
 pub type Variable = u32;
@@ -62,12 +62,7 @@ impl Variables {
         }
     }
 
-    /// Finds the phis and, if it is wanted, the liveness.
-    pub fn solve(&self, flow: &Flow, wants_liveness: bool) -> Solution {
-        self.solve_affordable(flow, wants_liveness, RangeBudget::UNLIMITED)
-    }
-
-    /// The same for the variables that the budget covers.
+    /// Finds the phis and, if it is wanted, the liveness of the variables that the budget covers.
     pub fn solve_affordable(
         &self,
         flow: &Flow,
@@ -89,6 +84,18 @@ impl Variables {
         });
         let blocks = flow.block_count();
         Solution { phis: Groups::new(blocks, &phis), live: Groups::new(blocks, &live), sprawling }
+    }
+
+    /// The phis of all variables, unless a pass's budget cannot pay for finding and making them.
+    pub fn phis_within(&self, flow: &Flow, budget: &Budget) -> Option<Groups<Variable>> {
+        let Solution { phis, sprawling, .. } =
+            self.solve_affordable(flow, false, RangeBudget::of(budget.steps_left()));
+        if !sprawling.is_empty() {
+            budget.exhaust();
+        }
+        let inputs =
+            |&block: &BlockId| phis.get(block.as_u32()).len() * flow.predecessors(block).len();
+        budget.pay_for_growth(flow.order().iter().map(inputs).sum()).then_some(phis)
     }
 
     /// The variables whose live ranges the budget does not cover, if each holds just one value.

@@ -12,7 +12,9 @@ mod bulk;
 mod division;
 pub(crate) mod objects;
 
-use sealift_ir::{Access, Class, Graph, IndirectCall, NodeId, Nodes, Op, Traits, Type, When};
+use sealift_ir::{
+    Access, Budget, Class, Graph, IndirectCall, NodeId, Nodes, Op, Traits, Type, When,
+};
 
 use crate::Verdict;
 use crate::pipeline::Subject;
@@ -20,10 +22,10 @@ use crate::pipeline::Subject;
 /// A round carries facts forward, and the next one around loops. Few programs gain from more.
 const MAX_ROUNDS: usize = 4;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     for _ in 0..MAX_ROUNDS {
         let mut round = Round { graph, subject, decisions: Vec::new(), changed: false };
-        round.run();
+        round.run(budget);
         if !round.changed {
             break;
         }
@@ -54,10 +56,10 @@ struct Round<'a> {
 }
 
 impl Round<'_> {
-    fn run(&mut self) {
+    fn run(&mut self, budget: &Budget) {
         let cfg = self.graph.cfg();
         let mut nodes = Vec::new();
-        for &block in cfg.order() {
+        for &block in budget.ration(cfg.order()) {
             nodes.extend(self.graph.chain(cfg.first(block)));
             for node in nodes.drain(..) {
                 if self.graph.class(node).traits.contains(Traits::SIMPLIFIABLE) {
@@ -100,8 +102,7 @@ impl Round<'_> {
     }
 
     fn simplify_phis(&mut self, merge: NodeId, is_header: bool) {
-        let graph = &mut *self.graph;
-        for phi in Nodes::from_slice(graph.pinned(merge)).into_iter().rev() {
+        self.graph.edit_phis(merge, |graph, phi| {
             // The values on retreating edges are refreshed only after the loop's body.
             if !is_header {
                 graph.refresh(phi);
@@ -115,7 +116,7 @@ impl Round<'_> {
                 graph.replace(phi, first);
                 self.changed = true;
             }
-        }
+        });
     }
 
     fn call_known_slot(&mut self, node: NodeId, call: IndirectCall) {

@@ -8,7 +8,7 @@
 //! An immutable struct from elsewhere can be copied too, if no frame state would get the copy.
 
 use cranelift_entity::EntitySet;
-use sealift_ir::{Cfg, Class, Graph, Module, NodeId, Nodes, Op, Sign, Type};
+use sealift_ir::{Budget, Cfg, Class, Graph, Module, NodeId, Nodes, Op, Sign, Type};
 
 use super::uses::Uses;
 use crate::declared::declared_type;
@@ -105,9 +105,19 @@ fn strangers_fit(
     values.all(|&value| uses.of(value).is_some() || copy_is_alike && is_such_a_struct(value))
 }
 
-/// Gives the struct that takes the phi's place.
-pub(super) fn split(graph: &mut Graph, module: &Module, phi: NodeId, ty: u32) -> NodeId {
+/// Gives the struct that takes the phi's place, if the budget pays for it.
+pub(super) fn split(
+    graph: &mut Graph,
+    module: &Module,
+    phi: NodeId,
+    ty: u32,
+    budget: &Budget,
+) -> Option<NodeId> {
     let merge = graph.inputs(phi)[0];
+    let reads = module.fields(ty).len() * graph.inputs(merge).len();
+    if !budget.pay_for_growth(reads) || !budget.pay(graph.pinned(merge).len()) {
+        return None;
+    }
     let mut fields = Nodes::new();
     for (index, field) in (0..).zip(module.fields(ty)) {
         let (value, access) =
@@ -122,5 +132,5 @@ pub(super) fn split(graph: &mut Graph, module: &Module, phi: NodeId, ty: u32) ->
     graph.move_after(merge);
     let object = graph.append(Op::NewStruct(ty), Type::Ref, &fields);
     graph.replace(phi, object);
-    object
+    Some(object)
 }

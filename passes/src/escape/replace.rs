@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use sealift_ir::{
-    BlockId, BlockMap, Cfg, Graph, Module, NodeId, Nodes, Op, Type, Variable, Variables, When,
+    BlockId, BlockMap, Budget, Cfg, Graph, Module, NodeId, Nodes, Op, Type, Variable, Variables,
+    When,
 };
 
 use super::uses::Uses;
@@ -22,8 +23,13 @@ impl Object {
     }
 }
 
-/// Says whether there were any.
-pub(super) fn confined_structs(graph: &mut Graph, module: &Module, uses: &Uses) -> bool {
+/// Replaces all of them if the budget pays for that, and says whether it replaced any.
+pub(super) fn confined_structs(
+    graph: &mut Graph,
+    module: &Module,
+    uses: &Uses,
+    budget: &Budget,
+) -> bool {
     let (mut objects, mut types) = (FxHashMap::default(), Vec::new());
     for &node in &uses.candidates {
         if let (Op::NewStruct(ty), Some(entry)) = (graph.op(node), uses.of(node))
@@ -45,9 +51,7 @@ pub(super) fn confined_structs(graph: &mut Graph, module: &Module, uses: &Uses) 
     }
     let (cfg, values) = (graph.cfg(), vec![Graph::START; types.len()]);
     let mut replacer = Replacer { graph, cfg: &cfg, objects, values, shadowed: Vec::new() };
-    let phis = replacer.add_phis(&types);
-    replacer.run(&phis);
-    true
+    replacer.add_phis(&types, budget).map(|phis| replacer.run(&phis)).is_some()
 }
 
 /// The variables that have a phi in each block, with that phi.
@@ -69,15 +73,16 @@ impl Replacer<'_> {
         Some(self.objects.get(&self.graph.inputs(node)[0])?.first + field.index)
     }
 
-    /// The phis' values are still to be set.
-    fn add_phis(&mut self, types: &[Type]) -> Phis {
+    /// Pays for all that the replacement adds. The phis' values are still to be set.
+    fn add_phis(&mut self, types: &[Type], budget: &Budget) -> Option<Phis> {
         let (graph, cfg) = (&*self.graph, self.cfg);
         let mut variables = Variables::new(types.len());
         for &block in cfg.order() {
             for node in graph.chain(cfg.first(block)) {
-                let in_states =
-                    graph.state_values(node).filter_map(|value| self.objects.get(&value));
-                in_states.flat_map(|it| it.variables()).for_each(|it| variables.read(block, it));
+                for object in graph.state_values(node).filter_map(|it| self.objects.get(&it)) {
+                    budget.pay_for_growth(1 + object.variables().len()).then_some(())?;
+                    object.variables().for_each(|it| variables.read(block, it));
+                }
                 match (self.objects.get(&node), self.accessed(node)) {
                     (Some(object), _) => {
                         object.variables().for_each(|it| variables.write(block, it))
@@ -90,7 +95,7 @@ impl Replacer<'_> {
                 }
             }
         }
-        let (needed, mut phis) = (variables.solve(cfg, false).phis, Phis::new());
+        let (needed, mut phis) = (variables.phis_within(cfg, budget)?, Phis::new());
         for &block in cfg.order() {
             for &variable in needed.get(block.as_u32()) {
                 let inputs = Nodes::from_elem(cfg.first(block), 1 + cfg.predecessors(block).len());
@@ -98,7 +103,7 @@ impl Replacer<'_> {
                     .push((variable, self.graph.pin(Op::Phi, types[variable as usize], &inputs)));
             }
         }
-        phis
+        Some(phis)
     }
 
     fn run(&mut self, phis: &Phis) {

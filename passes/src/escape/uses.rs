@@ -62,10 +62,10 @@ impl Uses {
             }
         }
         for (block, node) in nodes() {
-            if graph.role(node) == Role::Jumps {
-                for (phi, value) in cfg.phi_moves(graph, block) {
-                    this.note(graph, block, value, |it| {
-                        if !it.phis.contains(&phi) {
+            for &phi in graph.pinned(node).iter().filter(|&&it| graph.op(it) == Op::Phi) {
+                for &from in cfg.predecessors(block) {
+                    this.note(graph, from, graph.phi_values(phi)[cfg.end_index(from)], |it| {
+                        if it.phis.last() != Some(&phi) {
                             it.phis.push(phi);
                         }
                     });

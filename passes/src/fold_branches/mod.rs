@@ -11,7 +11,7 @@ mod casts;
 mod induction;
 
 use rustc_hash::FxHashMap;
-use sealift_ir::{BlockId, Cfg, Class, Graph, Kind, NodeId, Op, Relation, Stamp, Type};
+use sealift_ir::{BlockId, Budget, Cfg, Class, Graph, Kind, NodeId, Op, Relation, Stamp, Type};
 
 use self::casts::Cast;
 use crate::canonicalize::apply_decisions;
@@ -20,7 +20,7 @@ use crate::pipeline::Subject;
 /// How far to look into conditions that are joined by `and` and `or`.
 const MAX_CONDITION_DEPTH: u32 = 3;
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     let cfg = graph.cfg();
     let zero = graph.constant(Type::I32, 0);
     let has_arrays = graph.has(Kind::ElementGet) || graph.has(Kind::ElementSet);
@@ -34,7 +34,7 @@ pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
     };
     let mut scopes: Vec<(BlockId, usize)> = Vec::new();
     let (mut decisions, mut passed_checks) = (Vec::new(), Vec::new());
-    for &block in cfg.dominator_order() {
+    for &block in budget.ration(cfg.dominator_order()) {
         while let Some((_, mark)) = scopes.pop_if(|&mut (open, _)| !cfg.dominates(open, block)) {
             facts.forget_since(mark);
         }

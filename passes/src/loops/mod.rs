@@ -5,5 +5,8 @@ mod evolution;
 mod linear;
 mod pointers;
 mod simple;
+mod summary;
 pub(crate) mod unroll;
 pub(crate) mod vectorize;
+
+pub(crate) use summary::summarize;

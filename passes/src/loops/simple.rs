@@ -1,7 +1,7 @@
 //! Innermost loops with one entry, and what is invariant in them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use sealift_ir::{BlockId, Cfg, Graph, LoopId, NodeId, Op, Role, values_needed};
+use sealift_ir::{BlockId, Budget, Cfg, Graph, LoopId, NodeId, Op, Role, values_needed};
 
 use crate::Reason;
 
@@ -20,16 +20,32 @@ pub(super) struct SimpleLoop {
 
 /// How much of the code before a loop is searched for values that change in it.
 const MAX_VALUES: usize = 2000;
+/// What the search pays for a node, which it looks up in hash tables.
+const LOOKUP_STEPS: usize = 2;
 
 impl SimpleLoop {
     /// Each loop's header, and the loop if it is simple, has at most `max_fixed` fixed nodes and
     /// calls nothing.
-    pub fn all(graph: &Graph, cfg: &Cfg, max_fixed: usize) -> Vec<(BlockId, Result<Self, Reason>)> {
+    pub fn all(
+        graph: &Graph,
+        cfg: &Cfg,
+        max_fixed: usize,
+        budget: &Budget,
+    ) -> Vec<(BlockId, Result<Self, Reason>)> {
         let loops = cfg.loops();
-        loops.ids().map(|id| (loops[id].header, Self::new(graph, cfg, id, max_fixed))).collect()
+        loops
+            .ids()
+            .map(|id| (loops[id].header, Self::new(graph, cfg, id, max_fixed, budget)))
+            .collect()
     }
 
-    fn new(graph: &Graph, cfg: &Cfg, id: LoopId, max_fixed: usize) -> Result<Self, Reason> {
+    fn new(
+        graph: &Graph,
+        cfg: &Cfg,
+        id: LoopId,
+        max_fixed: usize,
+        budget: &Budget,
+    ) -> Result<Self, Reason> {
         let (header, blocks) = (cfg.loops()[id].header, cfg.loops().blocks(id));
         let begin = cfg.first(header);
         if cfg.loops()[id].height > 0 {
@@ -53,14 +69,21 @@ impl SimpleLoop {
                 values_needed(graph, cfg, block, node, |value| pending.push(value));
             }
         }
-        this.find_varying(graph, pending).ok_or(Reason::LargeBody)?;
+        this.find_varying(graph, pending, budget)?;
         Ok(this)
     }
 
-    fn find_varying(&mut self, graph: &Graph, mut pending: Vec<NodeId>) -> Option<()> {
+    fn find_varying(
+        &mut self,
+        graph: &Graph,
+        mut pending: Vec<NodeId>,
+        budget: &Budget,
+    ) -> Result<(), Reason> {
         let mut is_expanded = FxHashMap::default();
         while let Some(node) = pending.pop() {
-            if graph.role(node) != Role::Floating {
+            if !budget.pay(LOOKUP_STEPS) {
+                return Err(Reason::OutOfBudget);
+            } else if graph.role(node) != Role::Floating {
                 continue;
             }
             match is_expanded.get(&node) {
@@ -80,10 +103,10 @@ impl SimpleLoop {
                 Some(true) => {}
             }
             if is_expanded.len() > MAX_VALUES {
-                return None;
+                return Err(Reason::LargeBody);
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// Whether a value that the loop uses is the same in all iterations.

@@ -13,7 +13,9 @@
 
 use rustc_hash::FxHashMap;
 use sealift_ir::hints::Frequency;
-use sealift_ir::{BlockId, Cfg, Frequencies, Graph, Kind, NodeId, Op, Plan, Probability, Schedule};
+use sealift_ir::{
+    BlockId, Budget, Cfg, Frequencies, Graph, Kind, NodeId, Op, Plan, Probability, Schedule,
+};
 
 use super::counted::CountedExit;
 use super::pointers::Pointer;
@@ -41,16 +43,21 @@ const MIN_POINTER_SAVING: u32 = 2;
 /// How likely it is that no address wraps.
 const IN_RANGE: f64 = 0.99;
 
-struct Unrolling {
+/// How one loop is to be unrolled.
+struct Choice {
     begin: NodeId,
     factor: u32,
-    counted: Option<Counted>,
+    /// What lets the unrolled loop drop a test. Only then does it have pointers.
+    exit: Option<CountedExit>,
+    pointers: Vec<Pointer>,
+    /// How often the header runs per call, and per entry.
+    frequency: f64,
+    iterations: f64,
 }
 
-/// What lets the unrolled loop drop a test.
-struct Counted {
-    exit: CountedExit,
-    pointers: Vec<Pointer>,
+/// The branches, empty on all sides, that a counted loop gets on whether a round may run. The plan
+/// then sends the sides to different loops.
+struct Branches {
     /// The sides of the branch on whether another round fits.
     far: NodeId,
     near: NodeId,
@@ -58,43 +65,62 @@ struct Counted {
     safe: NodeId,
 }
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     // A loop with several entries has no `LoopBegin`, and needs only a remark.
     if !graph.has(Kind::LoopBegin) && !subject.is_explained() {
         return;
     }
     let cfg = graph.cfg();
     let frequencies = Frequencies::new(graph, &cfg);
-    let mut unrollings = Vec::new();
-    for (header, body) in SimpleLoop::all(graph, &cfg, FORCED_SIZE as usize) {
-        let verdict = match body.and_then(|body| Unrolling::new(graph, &cfg, &frequencies, &body)) {
-            Ok(unrolling) => Verdict::Unrolled { factor: unrollings.push_mut(unrolling).factor },
-            Err(reason) => Verdict::NotUnrolled(reason),
-        };
-        subject.remark_hot(graph, cfg.first(header), frequencies[header], verdict);
-        graph.credit_like(cfg.first(header));
+    let mut choices = Vec::new();
+    for (header, body) in SimpleLoop::all(graph, &cfg, FORCED_SIZE as usize, budget) {
+        match body.and_then(|body| Choice::new(graph, &cfg, &frequencies, &body)) {
+            Ok(choice) => choices.push(choice),
+            Err(reason) => {
+                let verdict = Verdict::NotUnrolled(reason);
+                subject.remark_hot(graph, cfg.first(header), frequencies[header], verdict);
+            }
+        }
     }
-    if unrollings.is_empty() {
+    if choices.is_empty() {
         return;
     }
+    // The branches that a plan needs would only slow the loops down if its copies are refused.
+    let mut trial = graph.clone();
+    let outcome = unroll(&mut trial, &choices, budget);
+    for &Choice { begin, factor, frequency, .. } in &choices {
+        let refusal = Verdict::NotUnrolled(Reason::OutOfBudget);
+        let verdict = outcome.map_or(refusal, |()| Verdict::Unrolled { factor });
+        subject.remark_hot(graph, begin, frequency, verdict);
+    }
+    if outcome.is_some() {
+        *graph = trial;
+        // The addresses that were replaced may have phis.
+        dead_code::run(graph, subject, budget);
+    }
+}
+
+/// Gives nothing, and spoils the graph, if the budget cannot pay for the copies.
+fn unroll(graph: &mut Graph, choices: &[Choice], budget: &Budget) -> Option<()> {
+    let branches: Vec<_> = choices.iter().map(|choice| choice.add_branches(graph)).collect();
     let schedule = Schedule::as_written(graph);
     let mut plan = Plan::new(&schedule.cfg);
     let mut iteration_of = FxHashMap::default();
-    for unrolling in &unrollings {
-        for (iteration, body) in (0..).zip(unrolling.add_to(&mut plan, &schedule.cfg)) {
+    for (choice, branches) in choices.iter().zip(&branches) {
+        for (iteration, body) in
+            (0..).zip(choice.add_to(&mut plan, &schedule.cfg, branches.as_ref()))
+        {
             iteration_of.extend(body.into_iter().map(|instance| (instance, iteration)));
         }
     }
-    let copies = graph.reshape(&schedule, &plan);
+    let copies = graph.reshape(&schedule, &plan, budget)?;
     let copies = (copies.iter().filter(|copied| !graph.is_deleted(copied.copy)))
         .filter_map(|it| Some(((it.original, *iteration_of.get(&it.instance)?), it.copy)))
         .collect();
-    for Unrolling { factor, counted, .. } in &unrollings {
-        let pointers = counted.iter().flat_map(|counted| &counted.pointers);
-        pointers.for_each(|pointer| pointer.fold(graph, *factor, &copies));
+    for Choice { factor, pointers, .. } in choices {
+        pointers.iter().for_each(|pointer| pointer.fold(graph, *factor, &copies));
     }
-    // The addresses that were replaced may have phis.
-    dead_code::run(graph, subject);
+    Some(())
 }
 
 /// How many copies of the body a round should have, if the loop is worth any.
@@ -112,8 +138,7 @@ fn factor(graph: &Graph, frequencies: &Frequencies, body: &SimpleLoop) -> Result
     Ok(1 << most.min(MAX_FACTOR).checked_ilog2().ok_or(Reason::LargeBody)?)
 }
 
-impl Unrolling {
-    /// Decides how to unroll a loop, and adds the branches that its plan needs.
+impl Choice {
     fn new(
         graph: &mut Graph,
         cfg: &Cfg,
@@ -122,10 +147,11 @@ impl Unrolling {
     ) -> Result<Self, Reason> {
         let (begin, factor) = (body.begin, factor(graph, frequencies, body)?);
         let is_forced = graph.hint(begin) == Some(Frequency::AlwaysOptimize) && factor > 1;
+        let (frequency, iterations) =
+            (frequencies[body.header], frequencies.iterations(body.header));
+        let plain = Self { begin, factor, exit: None, pointers: Vec::new(), frequency, iterations };
         let Some(exit) = CountedExit::find(graph, cfg, body) else {
-            return is_forced
-                .then_some(Self { begin, factor, counted: None })
-                .ok_or(Reason::NotCounted);
+            return is_forced.then_some(plain).ok_or(Reason::NotCounted);
         };
         let mut pointers = Pointer::all(graph, body);
         pointers.retain(|pointer| pointer.saving(factor) >= MIN_POINTER_SAVING);
@@ -136,21 +162,19 @@ impl Unrolling {
         } else if !is_forced && (exit.most_passes as f64) < MIN_ROUNDS * f64::from(factor) {
             return Err(Reason::FewIterations);
         }
-        let iterations = frequencies.iterations(body.header);
-        let counted = Counted::insert(graph, begin, exit, pointers, factor, iterations);
-        Ok(Self { begin, factor, counted: Some(counted) })
+        Ok(Self { exit: Some(exit), pointers, ..plain })
     }
 
     /// Gives the instances of the body's blocks in each iteration of a round.
-    fn add_to(&self, plan: &mut Plan, cfg: &Cfg) -> Vec<Vec<BlockId>> {
+    fn add_to(&self, plan: &mut Plan, cfg: &Cfg, branches: Option<&Branches>) -> Vec<Vec<BlockId>> {
         let header = cfg.block_of(self.begin);
         let id = cfg.loops().headed_by(header).expect("a `LoopBegin` heads a loop");
         let blocks = cfg.loops().blocks(id);
         let index = |block: BlockId| blocks.partition_point(|&it| cfg.rank(it) < cfg.rank(block));
-        let copy_count = self.factor - u32::from(self.counted.is_none());
+        let copy_count = self.factor - u32::from(self.exit.is_none());
         let mut bodies: Vec<_> = (0..copy_count).map(|_| plan.duplicate_region(blocks)).collect();
 
-        if let Some(Counted { exit, far, near, safe, .. }) = &self.counted {
+        if let Some((exit, Branches { far, near, safe })) = self.exit.as_ref().zip(branches) {
             let [far, near, safe, test, stay] =
                 [far, near, safe, &exit.test, &exit.stay].map(|&node| cfg.block_of(node));
             for (number, body) in bodies.iter().enumerate() {
@@ -177,19 +201,10 @@ impl Unrolling {
         }
         bodies
     }
-}
 
-impl Counted {
-    /// Starts the loop with branches, empty on all sides, on whether a round may run. The plan
-    /// then sends the sides to different loops.
-    fn insert(
-        graph: &mut Graph,
-        begin: NodeId,
-        exit: CountedExit,
-        pointers: Vec<Pointer>,
-        factor: u32,
-        iterations: f64,
-    ) -> Self {
+    /// Starts the loop with its branches, if it is counted.
+    fn add_branches(&self, graph: &mut Graph) -> Option<Branches> {
+        let (&Self { begin, factor, iterations, .. }, exit) = (self, self.exit.as_ref()?);
         let rest = graph.next(begin).expect("a block goes on after its first node");
         graph.cut_before(rest);
         let is_far = exit.is_far(graph, factor);
@@ -199,7 +214,7 @@ impl Counted {
         // No round takes the counter past the limit, so what holds now holds for all of them.
         graph.move_after(far);
         let (mut is_safe, count) = (exit.is_before_limit(graph), exit.iterations_bound(graph));
-        for pointer in &pointers {
+        for pointer in &self.pointers {
             let stays_in_range = pointer.stays_in_range(graph, count);
             is_safe = graph.binary(Op::And, is_safe, stays_in_range);
         }
@@ -214,6 +229,7 @@ impl Counted {
 
         // Only the remainder keeps the test, and it runs half the factor on average.
         exit.expect_passes(graph, f64::from(factor) / 2.0);
-        Self { exit, pointers, far, near, safe }
+        graph.credit_like(begin);
+        Some(Branches { far, near, safe })
     }
 }

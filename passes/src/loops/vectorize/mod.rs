@@ -31,7 +31,7 @@ mod terms;
 mod trace;
 
 use sealift_ir::hints::Frequency;
-use sealift_ir::{Cfg, Frequencies, Graph, Kind};
+use sealift_ir::{Budget, Cfg, Frequencies, Graph, Kind};
 
 use self::hazards::Hazards;
 use self::kernel::Kernel;
@@ -78,25 +78,34 @@ struct Vectorization<'a> {
     expected_iterations: f64,
 }
 
-pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>) {
+pub(crate) fn run(graph: &mut Graph, subject: Subject<'_>, budget: &Budget) {
     // A loop with several entries has no `LoopBegin`, and needs only a remark.
     if !graph.has(Kind::LoopBegin) && !subject.is_explained() {
         return;
     }
     let cfg = graph.cfg();
-    let loops = SimpleLoop::all(graph, &cfg, MAX_FIXED);
+    let loops = SimpleLoop::all(graph, &cfg, MAX_FIXED, budget);
     let mut plans = Vec::new();
     for (header, body) in &loops {
         let body = body.as_ref().map_err(|&reason| reason);
-        plans.push((*header, body.and_then(|body| Vectorization::new(graph, subject, &cfg, body))));
+        plans.push((
+            *header,
+            body.and_then(|body| Vectorization::new(graph, subject, &cfg, body, budget)),
+        ));
     }
     if !subject.is_explained() && plans.iter().all(|(_, plan)| plan.is_err()) {
         return;
     }
     let frequencies = Frequencies::new(graph, &cfg);
+    let mut paid_size = graph.size();
     for (header, plan) in plans {
         let verdict = match plan.and_then(|plan| plan.if_hot(graph, subject, &frequencies)) {
+            // What a loop adds is known only afterwards, so the next one pays for it.
+            Ok(_) if !budget.pay_for_growth(graph.size() - paid_size) => {
+                Verdict::NotVectorized(Reason::OutOfBudget)
+            }
             Ok(plan) => {
+                paid_size = graph.size();
                 emit::vector_loops(graph, &plan);
                 Verdict::Vectorized { elements: plan.recipe.elements }
             }
@@ -113,6 +122,7 @@ impl<'a> Vectorization<'a> {
         subject: Subject<'_>,
         cfg: &Cfg,
         body: &'a SimpleLoop,
+        budget: &Budget,
     ) -> Result<Self, Reason> {
         let hint = graph.hint(body.begin);
         if hint == Some(Frequency::NeverOptimize) {
@@ -122,6 +132,11 @@ impl<'a> Vectorization<'a> {
             return Err(Reason::UnusualMemory);
         } else if body.varying.len() > MAX_VALUES {
             return Err(Reason::LargeBody);
+        } else if !budget
+            .pay(body.fixed.len() * (body.fixed.len() + graph.pinned(body.begin).len()))
+        {
+            // Each store is compared with each load, and with each phi that carries one.
+            return Err(Reason::OutOfBudget);
         }
         let mut evolution = Evolution::new(body);
         let mut trace = Trace::new(graph, cfg, &mut evolution)?;

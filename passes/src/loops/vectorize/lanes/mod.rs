@@ -27,9 +27,9 @@ pub(super) fn recipe(kernel: &Kernel, streams: &Streams) -> Option<Recipe> {
     let accessed = streams.all.iter().map(|stream| u32::from(stream.bytes) * 8);
     let floor = accessed.chain(typed.map(|id| terms[id].ty.bits())).min()?;
 
-    let (vectors, masks, homes) = Default::default();
+    let (scalars, vectors, masks, homes) = Default::default();
     let recipe = Recipe::new(128 / floor);
-    let mut lanes = Lanes { terms, streams, floor, recipe, vectors, masks, homes };
+    let mut lanes = Lanes { terms, streams, floor, recipe, scalars, vectors, masks, homes };
     for store in &kernel.stores {
         let bits = u32::from(streams.all[store.place.stream].bytes) * 8;
         let vectors = lanes.vectors(store.value, bits)?;
@@ -50,6 +50,7 @@ struct Lanes<'a> {
     /// The width of the narrowest lanes.
     floor: u32,
     recipe: Recipe,
+    scalars: FxHashMap<TermId, StepId>,
     vectors: FxHashMap<(TermId, u32), Vectors>,
     masks: FxHashMap<(TermId, u32), Vectors>,
     homes: FxHashMap<TermId, u32>,
@@ -114,6 +115,9 @@ impl Lanes<'_> {
     }
 
     fn scalar(&mut self, id: TermId) -> Option<StepId> {
+        if let Some(&scalar) = self.scalars.get(&id) {
+            return Some(scalar);
+        }
         let terms = self.terms;
         let step = match &terms[id].term {
             &Term::Steady(value) => Step::Steady(value),
@@ -122,7 +126,9 @@ impl Lanes<'_> {
             }
             _ => return None,
         };
-        Some(self.recipe.add(step, terms[id].ty))
+        let scalar = self.recipe.add(step, terms[id].ty);
+        self.scalars.insert(id, scalar);
+        Some(scalar)
     }
 
     /// The low bits of a term.
