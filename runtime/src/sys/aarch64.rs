@@ -1,6 +1,7 @@
 //! Entering and leaving compiled code on aarch64.
 
 use std::arch::{asm, is_aarch64_feature_detected, naked_asm};
+use std::ffi::c_int;
 use std::io;
 use std::ops::Range;
 
@@ -168,7 +169,7 @@ pub(crate) fn flush_code(mapping: &Mapping, code: Range<usize>) {
 pub(super) fn synchronize_cores() -> io::Result<()> {
     // SAFETY: the call takes no pointers.
     let barrier =
-        |command| check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0);
+        |command: c_int| check(unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) } == 0);
     let synchronize = || barrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
     // The kernel refuses a process that has not registered.
     synchronize().or_else(|_| {
