@@ -55,7 +55,7 @@ def main() -> int:
     if sealift is None:
         parser.error(f"cannot run {options.sealift!r}; name the binary with --sealift")
 
-    met = []
+    met: list[bool] = []
     with tempfile.TemporaryDirectory() as scratch:
         binary = str(Path(sealift).resolve())
         session = Session(binary, Path(scratch), options.rounds, options.only)

@@ -37,7 +37,7 @@ pub(crate) enum Code {
 }
 
 impl Code {
-    fn map(bytes: &[u8]) -> io::Result<Self> {
+    pub(crate) fn map(bytes: &[u8]) -> io::Result<Self> {
         let mapping = Mapping::copy_of(bytes, Access::ReadExecute)?;
         sys::publish_code(&mapping, 0..bytes.len())?;
         Ok(Self::Mapped(mapping))

@@ -49,11 +49,34 @@ pub fn describe(artifact: &Artifact) -> Vec<u8> {
 /// Both parts must come from one artifact that [`Module::load`] could take, and `description` must
 /// last as long as `code`.
 pub(crate) unsafe fn load(code: Code, description: &'static [u8]) -> Result<Module, Error> {
+    // SAFETY: the caller vouches for the parts.
+    unsafe { load_with(code, description, Cow::Borrowed) }
+}
+
+/// Makes a module that has its own copy of what it needs.
+///
+/// # Safety
+///
+/// Both parts must come from one artifact that [`Module::load`] could take.
+pub unsafe fn load_copy(code: &[u8], description: &[u8]) -> Result<Module, Error> {
+    let code = Code::map(code).map_err(Error::allocating("memory for code"))?;
+    // SAFETY: the caller vouches for the parts.
+    unsafe { load_with(code, description, |part| part.to_vec().into()) }
+}
+
+/// # Safety
+///
+/// As for [`load_copy`].
+unsafe fn load_with<'a>(
+    code: Code,
+    description: &'a [u8],
+    keep: impl Fn(&'a [u8]) -> Cow<'static, [u8]>,
+) -> Result<Module, Error> {
     let Description { info, data, sites, symbol_details } =
         postcard::from_bytes(description).map_err(Error::Payload)?;
-    let symbols = Symbols::from_encoded(sites, symbol_details);
+    let symbols = Symbols::from_encoded(keep(sites), keep(symbol_details));
     // SAFETY: the caller vouches for the parts.
-    unsafe { Module::from_parts(info.into_owned(), code, data.into(), symbols) }
+    unsafe { Module::from_parts(info.into_owned(), code, keep(data), symbols) }
 }
 
 /// Read-only bytes among which a stored artifact lies.
@@ -71,11 +94,6 @@ impl Mapped {
     pub unsafe fn file(file: &File) -> io::Result<Self> {
         let length = file.metadata()?.len() as usize;
         Ok(Self { mapping: Mapping::of_file(file, length)?, length })
-    }
-
-    /// Maps a copy of `bytes`.
-    pub fn copy(bytes: &[u8]) -> io::Result<Self> {
-        Ok(Self { mapping: Mapping::copy_of(bytes, Access::Read)?, length: bytes.len() })
     }
 
     /// The contents.

@@ -35,9 +35,9 @@ impl Symbols {
     }
 
     /// Reads nothing until the first trap.
-    pub(crate) fn from_encoded(sites: &'static [u8], details: &'static [u8]) -> Self {
-        let decode = || postcard::from_bytes(details).expect("`encode` wrote these bytes");
-        Self { sites: sites.into(), details: LazyLock::new(Box::new(decode)) }
+    pub(crate) fn from_encoded(sites: Cow<'static, [u8]>, details: Cow<'static, [u8]>) -> Self {
+        let decode = move || postcard::from_bytes(&details).expect("`encode` wrote these bytes");
+        Self { sites, details: LazyLock::new(Box::new(decode)) }
     }
 
     pub(crate) fn trap_at(&self, offset: u32) -> Option<TrapKind> {

@@ -18,6 +18,7 @@ mod options;
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use sealift_runtime::abi::Target;
@@ -116,8 +117,10 @@ pub unsafe fn from_file(path: impl AsRef<Path>) -> Result<Loaded, Error> {
     };
     let mapped = File::open(path).and_then(map);
     let mapped = mapped.map_err(Error::reading(path))?;
-    // SAFETY: the caller trusts the file.
-    unsafe { load(mapped, Some(path)) }
+    load(mapped, Mapped::bytes, Some(path), |mapped, description, code| {
+        // SAFETY: the caller trusts the file, so this compiler wrote it for this kind of machine.
+        unsafe { mapped.load(description, code.start) }
+    })
 }
 
 /// Loads a copy of a precompiled module.
@@ -126,20 +129,26 @@ pub unsafe fn from_file(path: impl AsRef<Path>) -> Result<Loaded, Error> {
 ///
 /// The bytes must be trusted, as for [`from_file`].
 pub unsafe fn from_bytes(bytes: &[u8]) -> Result<Loaded, Error> {
-    let mapped = Mapped::copy(bytes).map_err(|error| {
-        let error = sealift_runtime::Error::Allocation { what: "memory for code", error };
-        Error::Precompiled { path: None, defect: Defect::Load(error.into()) }
-    })?;
-    // SAFETY: the caller trusts the bytes.
-    unsafe { load(mapped, None) }
+    load(
+        bytes,
+        |bytes| bytes,
+        None,
+        |bytes, description, code| {
+            // SAFETY: the caller trusts the bytes, so this compiler wrote them for this kind of machine.
+            unsafe { stored::load_copy(&bytes[code], &bytes[description]) }
+        },
+    )
 }
 
-/// # Safety
-///
-/// If the contents match their checksum, Sealift must have written them.
-unsafe fn load(file: Mapped, path: Option<&Path>) -> Result<Loaded, Error> {
+/// Checks a file. If it is this release's, `load_code` gets the places of its description and code.
+fn load<F>(
+    file: F,
+    contents: impl Fn(&F) -> &[u8],
+    path: Option<&Path>,
+    load_code: impl FnOnce(F, Range<usize>, Range<usize>) -> Result<Module, sealift_runtime::Error>,
+) -> Result<Loaded, Error> {
     let refuse = |defect| Error::Precompiled { path: path.map(Into::into), defect };
-    let bytes = file.bytes();
+    let bytes = contents(&file);
     let container = Container::read(bytes).map_err(refuse)?;
     let target = String::from_utf8_lossy(&bytes[container.target]);
     if target != Target::HOST.triple() {
@@ -152,8 +161,7 @@ unsafe fn load(file: Mapped, path: Option<&Path>) -> Result<Loaded, Error> {
         let options = Options { lazy: true, ..options };
         crate::load(crate::parse_module(&bytes[container.wasm])?, &options)?.module
     } else {
-        // SAFETY: this very compiler wrote the artifact, for this kind of machine.
-        let module = unsafe { file.load(container.description, container.code.start) };
+        let module = load_code(file, container.description, container.code);
         module.map_err(|error| refuse(Defect::Load(error.into())))?
     };
     Ok(Loaded { module, recompiled })
