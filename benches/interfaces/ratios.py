@@ -8,17 +8,19 @@ if any is above 1.1.
 Needs `pip install wasmtime`. The part `embedding` builds benches/embedding.
 """
 
-import argparse
 import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1]))
+
 import cases
 import commands
 import embedding
 import guests
+from harness import make_parser
 from rows import Row, Session
 
 PARTS = ["wasi", "runtime", "commands", "embedding"]
@@ -43,11 +45,9 @@ def show(row: Row) -> bool:
 
 
 def main() -> int:
-    formatter = argparse.RawDescriptionHelpFormatter
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser = make_parser(__doc__, runs=3)
     parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--only", type=re.compile, default="", metavar="REGEX", help="rows")
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--sealift", default="sealift", help="the binary to time")
     parser.add_argument("--embedding", metavar="BINARY", help="that benchmark, if already built")
     options = parser.parse_args()
@@ -58,7 +58,7 @@ def main() -> int:
     met: list[bool] = []
     with tempfile.TemporaryDirectory() as scratch:
         binary = str(Path(sealift).resolve())
-        session = Session(binary, Path(scratch), options.rounds, options.only)
+        session = Session(binary, Path(scratch), options.runs, options.only)
         parts = {
             "wasi": guests.measure(session, cases.WASI),
             "runtime": guests.measure(session, cases.RUNTIME),

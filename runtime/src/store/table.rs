@@ -32,7 +32,6 @@ impl Table {
     }
 
     /// The element at `index`.
-    #[inline]
     pub fn get(self, store: &StoreCore, index: u64) -> Result<Value, Error> {
         let table = self.state(store)?;
         let bits = table.get(index).ok_or_else(|| out_of_bounds(table, index))?;

@@ -166,7 +166,6 @@ impl StoreCore {
         })
     }
 
-    #[inline(always)]
     fn value_with(
         &self,
         ty: ValueType,
