@@ -5,9 +5,9 @@ use std::path::Path;
 
 use sealift::Options;
 
-use crate::ROOT;
-use crate::folder::Folder;
+use crate::common::{Finished, Folder};
 use crate::page::{Block, Page};
+use crate::{ROOT, samples};
 
 const NOT_RUN: &str = "# Not run in CI: ";
 
@@ -27,7 +27,7 @@ type Outcome<T> = Result<T, String>;
 
 /// An outcome for each block. Later blocks see the files that earlier ones made.
 pub fn check(page: &Page) -> Vec<Outcome<Vec<Checked>>> {
-    let folder = Folder::new();
+    let folder = samples::folder();
     let check = |block: &Block| {
         let place = |failure| format!("{}:{}: {failure}", page.path.display(), block.line);
         check_block(page, block, &folder).map_err(place)
@@ -36,7 +36,7 @@ pub fn check(page: &Page) -> Vec<Outcome<Vec<Checked>>> {
 }
 
 fn check_block(page: &Page, block: &Block, folder: &Folder) -> Outcome<Vec<Checked>> {
-    let text = &block.text;
+    let text = block.text.as_str();
     let checked = match Vec::from_iter(block.info.split_whitespace())[..] {
         ["sh"] if text.starts_with(NOT_RUN) => Checked::BlockNotRun,
         ["sh"] => return commands(text).iter().map(|line| command(folder, line)).collect(),
@@ -83,17 +83,17 @@ fn command(folder: &Folder, line: &str) -> Outcome<Checked> {
         ensure(is_run, || format!("no script in .ci/ runs `{line}`"))?;
         return Ok(Checked::CommandOfCiScript);
     }
-    let (succeeded, output) = folder.run(line);
-    ensure(succeeded, || format!("`{line}` failed:\n{output}"))?;
+    let Finished { code, stdout, .. } = samples::run(folder, line);
+    ensure(code == 0, || format!("`{line}` exited with {code}:\n{stdout}"))?;
     Ok(Checked::Command)
 }
 
 /// A command, and on the following lines what it prints.
 fn transcript(folder: &Folder, step: &str) -> Outcome<Checked> {
     let (line, shown) = step.split_once('\n').unwrap_or((step, ""));
-    let (succeeded, output) = folder.run(line);
-    let is_true = succeeded != shown.starts_with("error") && matches(shown, output.trim_end());
-    ensure(is_true, || format!("`{line}` (success: {succeeded}) printed:\n{output}"))?;
+    let Finished { code, stdout, .. } = samples::run(folder, line);
+    let is_true = (code != 0) == shown.starts_with("error") && matches(shown, stdout.trim_end());
+    ensure(is_true, || format!("`{line}` exited with {code}:\n{stdout}"))?;
     Ok(Checked::CommandWithOutput)
 }
 
@@ -116,7 +116,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn a_block_that_is_wrong_fails() {
-    let folder = Folder::new();
+    let folder = samples::folder();
     for (info, text, is_right) in [
         ("console", "$ seq 5\n1\n...\n3\n...\n5\n", true),
         ("console", "$ seq 5\n1\n...\n6\n...\n5\n", false),

@@ -2,8 +2,10 @@
 //! runtimes and need the tools that `.ci/aarch64` installs, so these tests run only by name.
 
 mod blocks;
-mod folder;
+#[path = "../common/mod.rs"]
+mod common;
 mod page;
+mod samples;
 
 use std::collections::BTreeMap;
 use std::path::Path;
