@@ -25,8 +25,8 @@ pub use flow::{BlockId, BlockMap, Cfg, Flow, Frequencies, Groups, Loop, LoopId, 
 pub use graph::*;
 pub use lift::{Checkpoints, LiftOptions, THROWS, callee_type, lift};
 pub use module::{
-    ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Memory,
-    Module, ModuleError, SegmentMode, Table, Warning, storage_bytes,
+    ConstExpr, ConstOp, DataSegment, ElementSegment, Export, Function, Global, Import, Items,
+    Memory, Module, ModuleError, SegmentMode, Table, Warning, storage_bytes,
 };
 pub use probability::Probability;
 pub use resume::{Body, FrameLayout, ResumePoint};

@@ -13,7 +13,7 @@ pub(super) fn analyze(module: &mut Module, uses: &[Uses]) {
     note_bodies(module, uses);
     let graph = call_graph(module);
     let roots = escaping_functions(module);
-    let functions = &mut module.functions;
+    let functions = &mut module.items.functions;
 
     for &function in uses.iter().flat_map(|body| &body.referenced_functions) {
         functions[function as usize].is_referenced = true;
@@ -42,7 +42,7 @@ fn note_bodies(module: &mut Module, uses: &[Uses]) {
     let mut last_caller = vec![None; module.functions.len()];
     for (caller, body) in (module.imported_functions..).zip(uses) {
         let is_new = |&callee: &u32| last_caller[callee as usize].replace(caller) != Some(caller);
-        let function = &mut module.functions[caller as usize];
+        let function = &mut module.items.functions[caller as usize];
         function.callees = body.callees.iter().copied().filter(is_new).collect();
         function.calls = body.callees.len() as u32;
         (function.has_loops, function.widest_switch) = (body.has_loops, body.widest_switch);

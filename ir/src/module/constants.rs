@@ -16,7 +16,7 @@ pub(super) fn find_constant_globals(module: &mut Module, uses: &[Uses]) {
     for (index, exposed) in exposed.into_iter().enumerate() {
         let Global { ty, initializer, .. } = &module.globals[index];
         if !(ty.mutable && exposed) {
-            module.globals[index].constant =
+            module.items.globals[index].constant =
                 initializer.as_ref().and_then(|it| it.bits(&module.globals));
         }
     }
@@ -45,7 +45,8 @@ pub(super) fn find_constant_tables(module: &mut Module, uses: &[Uses]) {
             .then(|| fill_table(module, table, &segments, &mut spare_slots))?
     };
     let contents: Vec<_> = module.tables.iter().zip(exposed).zip(segments).map(contents).collect();
-    module.tables.iter_mut().zip(contents).for_each(|(table, contents)| table.constant = contents);
+    let tables = module.items.tables.iter_mut();
+    tables.zip(contents).for_each(|(table, contents)| table.constant = contents);
 }
 
 /// For each of the `count` items of one kind, whether it is exported or among `used`.

@@ -2,9 +2,40 @@
 
 use std::ops::Range;
 
-use wasmparser::{ExternalKind, GlobalType, MemoryType, TableType, TypeRef};
+use wasmparser::{ExternalKind, GlobalType, MemoryType, SubType, TableType, TypeRef};
 
 use super::ConstExpr;
+
+/// All the items of a module. Index spaces are whole: imported items come first.
+#[derive(Clone, Default)]
+pub struct Items {
+    /// The types.
+    pub types: Vec<SubType>,
+    /// How many of the types, one after another, are in each recursion group.
+    pub recursion_groups: Vec<u32>,
+    /// The imports, in the module's order.
+    pub imports: Vec<Import>,
+    /// The functions.
+    pub functions: Vec<Function>,
+    /// How many of the functions are imported.
+    pub imported_functions: u32,
+    /// The memories.
+    pub memories: Vec<Memory>,
+    /// The tables.
+    pub tables: Vec<Table>,
+    /// The globals.
+    pub globals: Vec<Global>,
+    /// The index of each tag's type.
+    pub tags: Vec<u32>,
+    /// The exports, in the module's order.
+    pub exports: Vec<Export>,
+    /// The function that instantiation runs.
+    pub start: Option<u32>,
+    /// The element segments.
+    pub element_segments: Vec<ElementSegment>,
+    /// The data segments.
+    pub data_segments: Vec<DataSegment>,
+}
 
 /// Something that the module needs from outside.
 #[derive(Clone, Debug)]

@@ -13,54 +13,39 @@ mod types;
 mod uses;
 mod validate;
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 pub use const_expr::{ConstExpr, ConstOp};
 pub use error::{ModuleError, Warning};
 pub use items::{
-    DataSegment, ElementSegment, Export, Function, Global, Import, Memory, SegmentMode, Table,
+    DataSegment, ElementSegment, Export, Function, Global, Import, Items, Memory, SegmentMode,
+    Table,
 };
 
 pub use types::storage_bytes;
-use wasmparser::{BinaryReader, FuncType, FunctionBody, SubType, ValType};
+use wasmparser::{BinaryReader, FuncType, FunctionBody, ValType};
 
 use crate::Type;
 use crate::hints::Hints;
 use crate::profile::{CounterLayout, TooManyCounters};
 
-/// A valid module and its bytes. Index spaces are whole: imported items come first.
+/// A valid module and its bytes.
+///
+/// Compiled code is safe to run only because its module was validated. So the [`Items`] can be read
+/// as if they were fields, but not changed:
+///
+/// ```compile_fail,E0594
+/// let mut module = sealift_ir::Module::default();
+/// module.start = Some(0);
+/// ```
 #[derive(Clone, Default)]
 pub struct Module {
-    /// The types.
-    pub types: Vec<SubType>,
-    /// How many of the types, one after another, are in each recursion group.
-    pub recursion_groups: Vec<u32>,
-    /// The imports, in the module's order.
-    pub imports: Vec<Import>,
-    /// The functions.
-    pub functions: Vec<Function>,
-    /// How many of the functions are imported.
-    pub imported_functions: u32,
-    /// The memories.
-    pub memories: Vec<Memory>,
-    /// The tables.
-    pub tables: Vec<Table>,
-    /// The globals.
-    pub globals: Vec<Global>,
-    /// The index of each tag's type.
-    pub tags: Vec<u32>,
-    /// The exports, in the module's order.
-    pub exports: Vec<Export>,
-    /// The function that instantiation runs.
-    pub start: Option<u32>,
-    /// The element segments.
-    pub element_segments: Vec<ElementSegment>,
-    /// The data segments.
-    pub data_segments: Vec<DataSegment>,
     /// The contents of the hint sections.
     pub hints: Hints,
     /// What was ignored while reading the module.
     pub warnings: Vec<Warning>,
+    items: Items,
     hierarchy: types::Hierarchy,
     counters: Option<CounterLayout>,
     bytes: Arc<Vec<u8>>,
@@ -85,7 +70,7 @@ impl Module {
         let counters = Some(CounterLayout::new(self)?);
         let mut copy =
             Self { counters, hints: Hints::default(), warnings: Vec::new(), ..self.clone() };
-        copy.tables.iter_mut().for_each(|table| table.constant = None);
+        copy.items.tables.iter_mut().for_each(|table| table.constant = None);
         Ok(copy)
     }
 
@@ -165,6 +150,14 @@ impl Module {
     /// can observe.
     pub fn constant_table(&self, index: u32) -> Option<&[Option<u32>]> {
         self.tables[index as usize].constant.as_deref()
+    }
+}
+
+impl Deref for Module {
+    type Target = Items;
+
+    fn deref(&self) -> &Items {
+        &self.items
     }
 }
 

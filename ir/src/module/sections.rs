@@ -34,7 +34,7 @@ struct SectionReader<'a> {
 
 impl<'a> SectionReader<'a> {
     fn section(&mut self, payload: Payload<'a>) -> Result<(), ModuleError> {
-        let module = &mut self.module;
+        let module = &mut self.module.items;
         match payload {
             Payload::TypeSection(types) => {
                 for group in types {
@@ -112,7 +112,7 @@ impl<'a> SectionReader<'a> {
     }
 
     fn import(&mut self, import: wasmparser::Import<'a>) {
-        let module = &mut self.module;
+        let module = &mut self.module.items;
         match import.ty {
             TypeRef::Func(type_index) | TypeRef::FuncExact(type_index) => {
                 module.functions.push(Function { type_index, ..Function::default() });
@@ -147,13 +147,14 @@ impl<'a> SectionReader<'a> {
 
     fn finish(self) -> Module {
         let mut module = self.module;
+        let items = &mut module.items;
 
         let debug = self.debug_names.iter().map(|naming| (naming.index, naming.name));
-        let exports = module.exports.iter().filter(|export| export.kind == ExternalKind::Func);
+        let exports = items.exports.iter().filter(|export| export.kind == ExternalKind::Func);
         let exported = exports.map(|export| (export.index, export.name.as_str()));
         for (index, name) in debug.chain(exported).chain((0..).zip(self.import_names)) {
             // The name section is not validated, so its indices may be out of range.
-            if let Some(function) = module.functions.get_mut(index as usize) {
+            if let Some(function) = items.functions.get_mut(index as usize) {
                 function.name.get_or_insert_with(|| name.into());
             }
         }
