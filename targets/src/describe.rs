@@ -36,8 +36,6 @@ pub(crate) fn module_info(
         code_offset: start(Unit::Function(index, Body::Main)).unwrap_or(NO_CODE),
     };
     let segments = module.element_segments.iter();
-    let mut exports_by_name = Vec::from_iter(0..module.exports.len() as u32);
-    exports_by_name.sort_unstable_by_key(|&position| &module.exports[position as usize].name);
     ModuleInfo {
         target: environment.machine.target,
         placement: environment.placement,
@@ -71,7 +69,6 @@ pub(crate) fn module_info(
         tags: module.tags.clone(),
         handlers: map.handlers.clone(),
         exports: module.exports.iter().map(export).collect(),
-        exports_by_name,
         start: module.start,
         element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
         data_segments: data_segments(module),

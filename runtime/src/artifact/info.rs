@@ -49,8 +49,6 @@ pub struct ModuleInfo {
     pub handlers: Vec<Handler>,
     /// The exports, in the module's order.
     pub exports: Vec<Export>,
-    /// The positions of the exports, sorted by their names.
-    pub exports_by_name: Vec<u32>,
     /// The function that instantiation calls last.
     pub start: Option<u32>,
     /// The element segments.
@@ -100,9 +98,7 @@ impl ModuleInfo {
 
     /// The export called `name`.
     pub fn export(&self, name: &str) -> Option<&Export> {
-        let export = |position: u32| &self.exports[position as usize];
-        let found = self.exports_by_name.binary_search_by_key(&name, |&it| &export(it).name);
-        Some(export(self.exports_by_name[found.ok()?]))
+        self.exports.iter().find(|export| export.name == name)
     }
 }
 
