@@ -67,8 +67,10 @@ impl Stack {
     /// Makes this the thread's spare stack, which keeps no more resident than a usual one has.
     pub(crate) fn release(self) {
         let unusual = self.0.length - Self::length(Self::USUAL_ROOM);
-        // SAFETY: the stack has no frames any more.
-        let _ = unsafe { self.0.discard(GUARD_BYTES..GUARD_BYTES + unusual) };
+        if unusual > 0 {
+            // SAFETY: the stack has no frames any more.
+            let _ = unsafe { self.0.discard(GUARD_BYTES..GUARD_BYTES + unusual) };
+        }
         // A thread that is ending needs none.
         let _ = SPARE.try_with(|spare| spare.set(Some(self)));
     }
