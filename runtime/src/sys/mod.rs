@@ -10,6 +10,7 @@ mod allocator;
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod arch;
 mod file_size;
+mod generation;
 mod interrupts;
 mod mapping;
 mod residency;
@@ -30,6 +31,7 @@ pub(crate) use arch::{
     Registers, abandon_call, enter, flush_code, has_cpu_feature, land, with_frame,
 };
 pub use file_size::ignore_file_size_signal;
+pub(crate) use generation::Generation;
 pub(crate) use interrupts::{Thread, accept_interrupts, with_signals_blocked};
 pub(crate) use mapping::{Access, HUGE_PAGE, Mapping, page_size, round_to_pages};
 pub(crate) use residency::ResidentPage;

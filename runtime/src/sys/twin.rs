@@ -2,10 +2,10 @@
 
 use std::ffi::{c_int, c_void};
 use std::os::fd::AsRawFd;
-use std::{io, process, ptr};
+use std::{io, ptr};
 
 use super::file_size::memory_file;
-use super::{Access, Mapping, check};
+use super::{Access, Generation, Mapping, check};
 
 /// The same pages at two addresses, so that neither is both writable and executable.
 ///
@@ -13,7 +13,7 @@ use super::{Access, Mapping, check};
 pub(crate) struct Twins {
     writable: Mapping,
     executable: Mapping,
-    process: u32,
+    owner: Generation,
 }
 
 impl Twins {
@@ -23,7 +23,7 @@ impl Twins {
         let [writable, executable] =
             anonymous(length).or_else(|error| in_file(length).or(Err(error)))?;
         executable.protect(0..length, Access::ReadExecute)?;
-        Ok(Self { writable, executable, process: process::id() })
+        Ok(Self { writable, executable, owner: Generation::current() })
     }
 
     pub(crate) fn writable(&self) -> &Mapping {
@@ -38,7 +38,7 @@ impl Twins {
 impl Drop for Twins {
     fn drop(&mut self) {
         // A child may have put anything at these addresses, so it must unmap nothing.
-        if process::id() != self.process {
+        if Generation::current() != self.owner {
             self.writable.leak();
             self.executable.leak();
         }
