@@ -10,7 +10,7 @@ use std::fs;
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use sealift::Options;
+use sealift::{Cpu, Options};
 
 fn failures(options: &Options) -> Vec<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
@@ -24,6 +24,12 @@ fn failures(options: &Options) -> Vec<String> {
 #[test]
 fn cases_pass_with_every_pass() {
     let failures = failures(&Options::default());
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn cases_pass_on_the_oldest_cpu() {
+    let failures = failures(&Options { cpu: Cpu::Baseline, ..Options::default() });
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 

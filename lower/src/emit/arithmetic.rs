@@ -148,10 +148,17 @@ impl Emitter<'_> {
     }
 
     pub(super) fn compare(&mut self, relation: Relation, x: Value, y: Value) -> Value {
-        match self.type_of(x).lane_type().is_float() {
-            true => self.builder.ins().fcmp(codes(relation).1, x, y),
-            false => self.builder.ins().icmp(codes(relation).0, x, y),
+        let ty = self.type_of(x);
+        if !ty.lane_type().is_float() {
+            return self.builder.ins().icmp(codes(relation).0, x, y);
         }
+        // Cranelift 0.135 merges any load into SSE's `cmpps` and `cmppd`, which fault unless it is
+        // aligned. A cast to the same type hides the load, and takes no instruction.
+        let [x, y] = [x, y].map(|it| match ty.is_vector() {
+            true => self.builder.ins().bitcast(ty, MemFlagsData::new(), it),
+            false => it,
+        });
+        self.builder.ins().fcmp(codes(relation).1, x, y)
     }
 }
 
