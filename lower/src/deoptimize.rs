@@ -21,7 +21,7 @@ pub struct Exits {
     /// The functions whose generic bodies they go through, each with a point at which it resumes.
     pub resume_points: Vec<(u32, ResumePoint)>,
     /// The scratch space for the frames that they store.
-    pub frame_bytes: u32,
+    pub stored_bytes: u32,
 }
 
 /// Whether the graph has anything that can fail.
@@ -187,7 +187,7 @@ impl Expander<'_> {
             size = layout.end();
             self.exits.resume_points.extend((body == Body::Generic).then_some((function, point)));
         }
-        self.exits.frame_bytes = self.exits.frame_bytes.max(size as u32);
+        self.exits.stored_bytes = self.exits.stored_bytes.max(size as u32);
 
         let (context, graph) = (self.context(), &mut *self.graph);
         let start = self.environment.layout.scratch_end() - size;

@@ -4,17 +4,15 @@ use std::sync::OnceLock;
 
 use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::{
-    AbiParam, ExtFuncData, ExternalName, FuncRef, Function, GlobalValueData, InstBuilder,
-    MemFlagsData, Signature, TrapCode, Type, UserExternalName, Value, types,
+    AbiParam, ExtFuncData, FuncRef, Function, InstBuilder, Signature, Type, Value, types,
 };
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
-use sealift_ir::{Body, Class, Module, storage_bytes};
-use sealift_runtime::abi::{
-    ContextLayout, FIXED_CONTEXT, HOST_STACK_HEADROOM, Placement, StructLayout, TrapKind,
-};
+use sealift_ir::{Body, Module, storage_bytes};
+use sealift_runtime::abi::{ContextLayout, FIXED_CONTEXT, Placement, StructLayout};
 use target_lexicon::PointerWidth;
 use wasmparser::{FuncType, ValType};
 
+use crate::Symbol;
 use crate::machine::{Addressing, Machine};
 
 /// The type of host addresses and of references.
@@ -140,7 +138,7 @@ fn signature(
 }
 
 /// The type in which a Wasm value is passed and stored.
-pub fn value_type(ty: ValType) -> Type {
+pub(crate) fn value_type(ty: ValType) -> Type {
     match ty {
         ValType::I32 => types::I32,
         ValType::I64 => types::I64,
@@ -149,138 +147,4 @@ pub fn value_type(ty: ValType) -> Type {
         ValType::V128 => types::I8X16,
         ValType::Ref(_) => POINTER,
     }
-}
-
-/// Traps unless the stack has room for Rust code, which must never reach the guard region itself.
-/// It precedes every call of a host function or builtin.
-pub fn probe_host_stack(cursor: &mut FuncCursor<'_>) {
-    let stack_pointer = cursor.ins().get_stack_pointer(POINTER);
-    let flags = MemFlagsData::new().with_trap_code(Some(trap_code(TrapKind::StackExhausted)));
-    cursor.ins().uload8(types::I32, flags, stack_pointer, -(HOST_STACK_HEADROOM as i32));
-}
-
-/// Something in the code image whose address the linker supplies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Symbol {
-    /// The code of a function's body; for an import, its thunk.
-    Function(u32, Body),
-    /// The address that a function's records hold. It runs the main body, maybe through a stub.
-    Identity(u32),
-    /// The [`ConstantTableEntry`] array of a table.
-    ConstantTable(u32),
-}
-
-impl Symbol {
-    /// A body's namespace is its number, and the other symbols' come after those.
-    const BODIES: [Body; 3] = [Body::Main, Body::Generic, Body::Reentry];
-    const CONSTANT_TABLES: u32 = Self::BODIES.len() as u32;
-    const IDENTITIES: u32 = Self::CONSTANT_TABLES + 1;
-
-    /// The symbol that `name` stands for, if any.
-    pub fn from_name(name: &UserExternalName) -> Option<Self> {
-        match name.namespace {
-            Self::CONSTANT_TABLES => Some(Self::ConstantTable(name.index)),
-            Self::IDENTITIES => Some(Self::Identity(name.index)),
-            body => Some(Self::Function(name.index, *Self::BODIES.get(body as usize)?)),
-        }
-    }
-
-    /// The name by which Cranelift knows the symbol.
-    pub fn name(self) -> UserExternalName {
-        match self {
-            Self::Function(index, body) => UserExternalName::new(body as u32, index),
-            Self::Identity(index) => UserExternalName::new(Self::IDENTITIES, index),
-            Self::ConstantTable(index) => UserExternalName::new(Self::CONSTANT_TABLES, index),
-        }
-    }
-
-    /// Computes the symbol's address, relative to the program counter.
-    pub fn address(self, cursor: &mut FuncCursor<'_>) -> Value {
-        let name = self.declare(cursor.func);
-        let data = GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
-        let symbol = cursor.func.create_global_value(data);
-        cursor.ins().symbol_value(POINTER, symbol)
-    }
-
-    fn declare(self, function: &mut Function) -> ExternalName {
-        ExternalName::User(function.declare_imported_user_function(self.name()))
-    }
-}
-
-/// One slot of a constant table, which is read-only data in the code image. One extra null entry
-/// follows the last slot, so an index clamped to the table's length is safe to use.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ConstantTableEntry {
-    /// The [tag](Self::type_tag) of the function's type, or zero for null.
-    pub ty: u32,
-    /// The offset of the function's code from the start of the table.
-    pub code: i32,
-}
-
-impl ConstantTableEntry {
-    /// The size of an entry in bytes.
-    pub const SIZE: u32 = size_of::<Self>() as u32;
-    /// The offset of [`Self::ty`].
-    pub const TYPE: i32 = std::mem::offset_of!(Self, ty) as i32;
-    /// The offset of [`Self::code`].
-    pub const CODE: i32 = std::mem::offset_of!(Self, code) as i32;
-    /// The entry of an empty slot.
-    pub const NULL: Self = Self { ty: 0, code: 0 };
-
-    /// What [`Self::ty`] holds for functions of a type, or of any equal one.
-    pub fn type_tag(module: &Module, type_index: u32) -> u32 {
-        module.type_numbers(Class::Defined(type_index)).start
-    }
-
-    /// The entry as it lies in the image.
-    pub fn to_bytes(self) -> [u8; Self::SIZE as usize] {
-        let mut bytes = [0; Self::SIZE as usize];
-        bytes[Self::TYPE as usize..][..4].copy_from_slice(&self.ty.to_le_bytes());
-        bytes[Self::CODE as usize..][..4].copy_from_slice(&self.code.to_le_bytes());
-        bytes
-    }
-}
-
-/// Defines both directions of the mapping from one list, which the compiler checks is complete.
-macro_rules! trap_codes {
-    ($($kind:ident => $code:expr,)*) => {
-        /// The code with which Cranelift marks instructions that raise `kind`.
-        pub const fn trap_code(kind: TrapKind) -> TrapCode {
-            match kind {
-                $(TrapKind::$kind => $code,)*
-                TrapKind::Cancelled | TrapKind::TimedOut => panic!("only the runtime raises them"),
-            }
-        }
-
-        /// The inverse of [`trap_code`].
-        pub fn trap_kind(code: TrapCode) -> Option<TrapKind> {
-            [$(TrapKind::$kind),*].into_iter().find(|&kind| trap_code(kind) == code)
-        }
-    };
-}
-
-// Cranelift raises the named codes by itself, in divisions, conversions and stack probes.
-trap_codes! {
-    MemoryOutOfBounds => TrapCode::HEAP_OUT_OF_BOUNDS,
-    DivideByZero => TrapCode::INTEGER_DIVISION_BY_ZERO,
-    IntegerOverflow => TrapCode::INTEGER_OVERFLOW,
-    InvalidConversion => TrapCode::BAD_CONVERSION_TO_INTEGER,
-    StackExhausted => TrapCode::STACK_OVERFLOW,
-    Unreachable => TrapCode::unwrap_user(1),
-    TableOutOfBounds => TrapCode::unwrap_user(2),
-    UndefinedElement => TrapCode::unwrap_user(3),
-    UninitializedElement => TrapCode::unwrap_user(4),
-    IndirectCallTypeMismatch => TrapCode::unwrap_user(5),
-    Host => TrapCode::unwrap_user(6),
-    NullReference => TrapCode::unwrap_user(7),
-    NullFunction => TrapCode::unwrap_user(8),
-    NullStruct => TrapCode::unwrap_user(9),
-    NullArray => TrapCode::unwrap_user(10),
-    NullI31 => TrapCode::unwrap_user(11),
-    CastFailure => TrapCode::unwrap_user(12),
-    ArrayOutOfBounds => TrapCode::unwrap_user(13),
-    HeapExhausted => TrapCode::unwrap_user(14),
-    NullException => TrapCode::unwrap_user(15),
-    UncaughtException => TrapCode::unwrap_user(16),
 }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod casts;
+mod constant_table;
 mod deoptimize;
 mod emit;
 mod environment;
@@ -11,20 +12,22 @@ mod placement;
 mod record;
 mod snippets;
 mod sprawl;
+mod symbol;
 mod tail_calls;
 mod thunks;
+mod traps;
 
 use cranelift_codegen::ir::{Function, StackSlot};
 use sealift_ir::{Body, Frequencies, Kind, Position, ResumePoint};
 use sealift_passes::{Compilation, Journal, Optimizer, Snapshot};
 
+pub use constant_table::ConstantTableEntry;
 pub use deoptimize::Exits;
-pub use environment::{
-    ConstantTableEntry, Environment, POINTER, Symbol, probe_host_stack, trap_code, trap_kind,
-    value_type,
-};
+pub use environment::{Environment, POINTER};
 pub use machine::Machine;
+pub use symbol::Symbol;
 pub use thunks::{entry_thunk, import_thunk};
+pub use traps::trap_kind;
 
 /// What lowering a function gives besides its Cranelift IR.
 pub struct Lowered {

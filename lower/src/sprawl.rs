@@ -46,34 +46,38 @@ fn ends_of_phi_chains(graph: &Graph, schedule: &Schedule, budget: RangeBudget) -
     ends
 }
 
+/// The candidates whose live ranges the budget does not cover.
 fn among(
     is_candidate: impl Fn(NodeId) -> bool,
     graph: &Graph,
     schedule: &Schedule,
     budget: RangeBudget,
 ) -> Vec<NodeId> {
-    // A value costs as much at each call that it outlives as at each block, so both start a stretch.
-    let cfg = &schedule.cfg;
     let is_affordable =
         |stretches, values: usize| stretches * values / TOLERATED_EXCESS < budget.steps();
     if is_affordable(graph.node_count(), graph.node_count()) {
         return Vec::new();
     }
-    let stretches =
-        cfg.block_count() + schedule.all().filter(|&node| graph.class(node).is_call()).count();
-    let defined = |node| {
-        graph
-            .pinned(node)
-            .iter()
-            .copied()
-            .chain([node])
-            .filter(|&value| graph.ty(value) != Type::Void && is_candidate(value))
-    };
-    if is_affordable(stretches, schedule.all().flat_map(defined).count()) {
+    let calls = schedule.all().filter(|&node| graph.class(node).is_call()).count();
+    let candidates =
+        schedule.all().flat_map(|node| defined(graph, node)).filter(|&it| is_candidate(it));
+    if is_affordable(schedule.cfg.block_count() + calls, candidates.count()) {
         return Vec::new();
     }
+    let (variables, flow) = accesses(is_candidate, graph, schedule);
+    variables.sprawling(&flow, budget).into_iter().map(NodeId::from_u32).collect()
+}
+
+/// The candidates as variables, in a flow of *stretches*. A value costs as much at each call that
+/// it outlives as at each block, so both start one.
+fn accesses(
+    is_candidate: impl Fn(NodeId) -> bool,
+    graph: &Graph,
+    schedule: &Schedule,
+) -> (Variables, Flow) {
+    let cfg = &schedule.cfg;
     let (mut variables, mut is_defined) = (Variables::new(graph.node_count()), EntitySet::new());
-    let (mut edges, mut after_calls) = (Vec::new(), (cfg.block_count()..).map(BlockId::new));
+    let (mut edges, mut stretches) = (Vec::new(), cfg.block_count());
     for &block in cfg.dominator_order() {
         let mut stretch = block;
         for &node in schedule.nodes(block) {
@@ -85,18 +89,23 @@ fn among(
                 });
             });
             if graph.class(node).is_call() {
-                let next = after_calls.next().expect("the range has no end");
-                edges.push((std::mem::replace(&mut stretch, next).as_u32(), next));
+                let next = BlockId::new(stretches);
+                edges.push((stretch.as_u32(), next));
+                (stretch, stretches) = (next, stretches + 1);
             }
-            for value in defined(node) {
+            for value in defined(graph, node).filter(|&value| is_candidate(value)) {
                 is_defined.insert(value);
                 variables.write(stretch, value.as_u32());
             }
         }
         edges.extend(cfg.successors(block).iter().map(|&next| (stretch.as_u32(), next)));
     }
-    let sprawling = variables.sprawling(&Flow::new(stretches, &edges), budget);
-    sprawling.into_iter().map(NodeId::from_u32).collect()
+    (variables, Flow::new(stretches, &edges))
+}
+
+/// The values that a scheduled node gives.
+fn defined(graph: &Graph, node: NodeId) -> impl Iterator<Item = NodeId> {
+    graph.pinned(node).iter().copied().chain([node]).filter(|&it| graph.ty(it) != Type::Void)
 }
 
 /// Visits a value and, since each user of a comparison makes it anew, what that compares.

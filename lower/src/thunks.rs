@@ -9,7 +9,8 @@ use cranelift_codegen::ir::{
 use sealift_runtime::abi::{FunctionRecord, ImportRecord, Placement, Slot, TrapKind};
 use wasmparser::{FuncType, ValType};
 
-use crate::environment::{Environment, POINTER, probe_host_stack, trap_code, value_type};
+use crate::environment::{Environment, POINTER, value_type};
+use crate::traps::{probe_host_stack, trap_code};
 
 const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 

@@ -104,7 +104,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     let journals = units.iter_mut().filter_map(|(_, code)| code.journal.take());
     let mut journals: Vec<_> = journals.filter(|journal| !journal.steps.is_empty()).collect();
 
-    let frame_bytes = units.iter().map(|(_, code)| code.exits.frame_bytes).max().unwrap_or(0);
+    let stored_bytes = units.iter().map(|(_, code)| code.exits.stored_bytes).max().unwrap_or(0);
 
     let image = link::link(isa, module, units)?;
     for journal in &mut journals {
@@ -112,7 +112,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
             image.extents[&Unit::Function(journal.function, journal.body)].clone();
     }
     let start = |unit| image.start(unit);
-    let info = describe::module_info(environment, isa, options, start, &image.map, frame_bytes);
+    let info = describe::module_info(environment, isa, options, start, &image.map, stored_bytes);
     let data = describe_data::data(module);
     let symbols = symbols::of_units(module, &image.extents);
     let artifact = Artifact { info, code: image.code, data, source_map: image.map.source_map };

@@ -20,14 +20,14 @@ use crate::{Options, cpu};
 const NO_CODE: u32 = u32::MAX;
 
 /// Everything that instantiation needs to know about a module. `start` tells where a unit begins,
-/// and `frame_bytes` how much a failing guard may store.
+/// and `stored_bytes` how much a failing guard may store.
 pub(crate) fn module_info(
     environment: &Environment<'_>,
     isa: &dyn TargetIsa,
     options: &Options,
     start: impl Fn(Unit) -> Option<u32>,
     map: &CodeMap,
-    frame_bytes: u32,
+    stored_bytes: u32,
 ) -> ModuleInfo {
     let module = environment.module;
     let entry_thunk = |index| start(Unit::EntryThunk(module.canonical_type(index)));
@@ -72,7 +72,7 @@ pub(crate) fn module_info(
         start: module.start,
         element_segments: segments.map(|segment| element_segment(module, segment)).collect(),
         data_segments: data_segments(module),
-        scratch_bytes: environment.layout.scratch_bytes.max(frame_bytes),
+        scratch_bytes: environment.layout.scratch_bytes.max(stored_bytes),
         stack_maps: map.stack_maps.clone(),
         heap: options.heap,
     }

@@ -5,7 +5,8 @@ use sealift_ir::{Body, NodeId};
 use sealift_runtime::abi::{ContextLayout, Placement};
 
 use super::Emitter;
-use crate::{POINTER, probe_host_stack};
+use crate::POINTER;
+use crate::traps::probe_host_stack;
 
 impl Emitter<'_> {
     pub(super) fn call(&mut self, node: NodeId, function: u32, body: Body) {

@@ -1,12 +1,12 @@
 //! Emits blocks, branches and traps.
 
-use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, TrapCode, Value, types};
+use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, Value, types};
 use sealift_ir::{BlockId, CaseTable, NodeId, Nodes, Op, TrapCause};
-use sealift_runtime::abi::TrapKind;
 use smallvec::SmallVec;
 
 use super::slots::Tenant;
 use super::{Emitter, clif_type};
+use crate::traps::code_of_cause;
 
 impl Emitter<'_> {
     pub(super) fn create_blocks(&mut self, order: &[BlockId]) {
@@ -68,7 +68,7 @@ impl Emitter<'_> {
             Op::If if self.uses.follows_its_call(node) => {}
             Op::If => self.branch(node, id),
             Op::Switch(table) => self.switch(node, id, table),
-            Op::Trap(cause) => _ = self.builder.ins().trap(trap_code(cause)),
+            Op::Trap(cause) => _ = self.builder.ins().trap(code_of_cause(cause)),
             Op::TailCall(body, function) => self.call(node, function, body),
             Op::TailCallAddress(type_index) => self.call_address(node, type_index),
             Op::Return => {
@@ -121,27 +121,6 @@ impl Emitter<'_> {
 
     pub(super) fn trap_if(&mut self, node: NodeId, cause: TrapCause) {
         let condition = self.condition(self.graph.inputs(node)[0]);
-        self.builder.ins().trapnz(condition, trap_code(cause));
+        self.builder.ins().trapnz(condition, code_of_cause(cause));
     }
-}
-
-fn trap_code(cause: TrapCause) -> TrapCode {
-    crate::trap_code(match cause {
-        TrapCause::Unreachable => TrapKind::Unreachable,
-        TrapCause::NullException => TrapKind::NullException,
-        TrapCause::UncaughtException => TrapKind::UncaughtException,
-        TrapCause::MemoryOutOfBounds => TrapKind::MemoryOutOfBounds,
-        TrapCause::TableOutOfBounds => TrapKind::TableOutOfBounds,
-        TrapCause::UndefinedElement => TrapKind::UndefinedElement,
-        TrapCause::UninitializedElement => TrapKind::UninitializedElement,
-        TrapCause::IndirectCallTypeMismatch => TrapKind::IndirectCallTypeMismatch,
-        TrapCause::NullReference => TrapKind::NullReference,
-        TrapCause::NullFunction => TrapKind::NullFunction,
-        TrapCause::NullStruct => TrapKind::NullStruct,
-        TrapCause::NullArray => TrapKind::NullArray,
-        TrapCause::NullI31 => TrapKind::NullI31,
-        TrapCause::CastFailure => TrapKind::CastFailure,
-        TrapCause::ArrayOutOfBounds => TrapKind::ArrayOutOfBounds,
-        TrapCause::HeapExhausted => TrapKind::HeapExhausted,
-    })
 }

@@ -11,7 +11,7 @@ use cranelift_codegen::ir::{Block, Function, InstBuilder};
 use sealift_ir::{BlockId, BlockMap, Cfg, Frequencies};
 use sealift_runtime::abi::TrapKind;
 
-use crate::trap_code;
+use crate::traps::trap_code;
 
 /// The level of code that runs once per call, which leaves room below it for cold code.
 const ENTRY_LEVEL: f64 = 2.0;

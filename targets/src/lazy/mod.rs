@@ -36,14 +36,15 @@ pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact,
     let code_bytes: usize = bodies.map(|body| body.len()).sum();
     let makes_drafts = spare_threads > 0 && code_bytes >= options.min_drafted_bytes;
     let tiers = [Tier::Final].into_iter().chain(makes_drafts.then_some(Tier::Draft));
-    let frames =
+    let stored_bytes =
         tiers.map(|tier| tools.generator(tier).optimizer.most_stored_bytes()).fold(0, u32::max);
 
     let space = CodeSpace::new(link::function_symbols(module, |_| 0..0));
     let (space, roots) = (space.map_err(CompileError::code_memory)?, worklist::roots(module));
     let linker = Linker::new(&space, module, environment.placement, &roots)?;
     let start = |unit| linker.stub_of(unit);
-    let info = describe::module_info(environment, isa, options, start, &CodeMap::default(), frames);
+    let info =
+        describe::module_info(environment, isa, options, start, &CodeMap::default(), stored_bytes);
     let data = describe_data::data(module);
 
     let state = Mutex::new(State {
@@ -194,7 +195,7 @@ impl Compiler {
         self.finished.notify_all();
         let code = code?;
         if state.entries(unit) == points {
-            assert!(code.exits.frame_bytes <= generator.optimizer.most_stored_bytes());
+            assert!(code.exits.stored_bytes <= generator.optimizer.most_stored_bytes());
             for &(function, point) in &code.exits.resume_points {
                 if state.resume_points.entry(function).or_default().insert(point) {
                     state.linker.forget(&self.space, Unit::Function(function, Body::Generic));
