@@ -7,41 +7,63 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::code::{Block, Code, Exit, Instruction, Operation, Split};
+use super::{Checkpoints, LiftOptions, detours};
 use crate::ssa::{Arm, Variable};
-use crate::{BlockId, FrameLayout, Groups, Module, Op, Probability, Relation, ResumePoint, Type};
+use crate::{
+    BlockId, Flow, FrameLayout, Groups, Module, Op, Probability, Relation, ResumePoint, Type,
+};
 
-pub(super) struct Entries<'a> {
-    pub module: &'a Module,
-    pub code: &'a mut Code,
-    pub parameter_count: u32,
+/// Comparing an id and adding an offset each take two variables.
+const TEMPORARIES: u32 = 2;
+
+/// Makes the code start at the entries of `options` and nowhere else, given the variables that are
+/// `live` at each of its blocks. Gives the variable that is to hold the stored frame's address.
+pub(super) fn add(
+    module: &Module,
+    function: u32,
+    code: &mut Code,
+    flow: &Flow,
+    live: &Groups<Variable>,
+    options: LiftOptions<'_>,
+) -> Variable {
+    // One spare slot comes first, since a resumed call's argument may lie above the stack.
+    let frame = code.variable_count + 1;
+    code.variable_count = frame + 1 + TEMPORARIES;
+    let detours = detours::add(code, flow, options.entries, options.reentries);
+    let is_generic = options.checkpoints == Checkpoints::Nowhere;
+    let mut entries = Entries { module, function, is_generic, code, live, detours, frame };
+    let search = entries.search(options.entries);
+    code.blocks[BlockId::ENTRY].exit = Exit::Jump(search);
+    frame
+}
+
+struct Entries<'a> {
+    module: &'a Module,
+    function: u32,
+    /// Whether each resumption is reported as a failed guard of the function.
+    is_generic: bool,
+    code: &'a mut Code,
     /// The variables that are live at the start of each original block.
-    pub live: &'a Groups<Variable>,
+    live: &'a Groups<Variable>,
     /// The blocks that a resumed frame runs in place of the originals.
-    pub detours: FxHashMap<BlockId, BlockId>,
-    /// The variable that holds the frame's address. The next two are free for temporaries.
-    pub frame: Variable,
+    detours: FxHashMap<BlockId, BlockId>,
+    /// The variable that holds the frame's address. The temporaries follow it.
+    frame: Variable,
 }
 
 impl Entries<'_> {
-    /// Makes the code start at `points`, which are sorted, and nowhere else. With `notes_failure`,
-    /// each resumption is reported as a failed guard of `function`.
-    pub fn resume_at(&mut self, points: &[ResumePoint], notes_failure: Option<u32>) {
-        let search = self.search(points, notes_failure);
-        self.code.blocks[BlockId::ENTRY].exit = Exit::Jump(search);
-    }
-
-    fn search(&mut self, points: &[ResumePoint], notes_failure: Option<u32>) -> BlockId {
+    fn search(&mut self, points: &[ResumePoint]) -> BlockId {
         // A function that gave up speculating starts here on every call, so the start goes first.
         let (middle, probability) = match points {
-            &[point] => return self.entry(point, notes_failure),
+            &[point] => return self.entry(point),
             [ResumePoint::START, ..] => (1, Probability::ratio(255, 256)),
             _ => (points.len() / 2, Probability::EVEN),
         };
         let (below, above) = points.split_at(middle);
         let arm = |target, probability| Arm { target, probability, hint: None };
         let arms = smallvec![
-            arm(self.search(below, notes_failure), probability),
-            arm(self.search(above, notes_failure), probability.complement())
+            arm(self.search(below), probability),
+            arm(self.search(above), probability.complement())
         ];
         let (first, id) = (self.code.instructions.len(), self.frame + 1);
         self.load(id, Type::I64, 0);
@@ -53,14 +75,15 @@ impl Entries<'_> {
         )
     }
 
-    fn entry(&mut self, point: ResumePoint, notes_failure: Option<u32>) -> BlockId {
+    fn entry(&mut self, point: ResumePoint) -> BlockId {
         let (first, target) = (self.code.instructions.len(), Code::block_at(point));
         let mut variables = self.live.get(target.as_u32()).to_vec();
         if point == ResumePoint::START {
-            variables = (0..self.parameter_count).collect();
-        } else if let Some(function) = notes_failure {
+            variables =
+                (0..self.module.function_type(self.function).params().len() as u32).collect();
+        } else if self.is_generic {
             let block = if point.callee.is_none() { point.block } else { 0 };
-            self.node(Op::NoteFailure(function, block), Type::Void, self.frame, 0, 0);
+            self.node(Op::NoteFailure(self.function, block), Type::Void, self.frame, 0, 0);
         }
         // A call that catches has one more value, which the code after it tests first.
         let results = point.callee.map_or(0, |callee| {

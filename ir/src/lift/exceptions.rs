@@ -8,8 +8,8 @@
 use smallvec::smallvec;
 use wasmparser::{BlockType, Catch, Operator};
 
+use super::branches::arm;
 use super::code::{Exit, Instruction};
-use super::control::arm;
 use super::decode::{Decoder, VALIDATED};
 use crate::{BlockId, Op, Probability, Relation, TrapCause, Type};
 
