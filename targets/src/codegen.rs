@@ -10,7 +10,7 @@ use cranelift_codegen::{
     CodegenError, Final, FinalizedMachCallSite, FinalizedMachExceptionHandler, FinalizedMachReloc,
     FinalizedRelocTarget, MachBufferFinalized,
 };
-use sealift_ir::{Body, Module, ResumePoint};
+use sealift_ir::{Body, ResumePoint};
 use sealift_lower::{Environment, Exits, Symbol, entry_thunk, import_thunk, lower_function};
 use sealift_passes::{Journal, Optimizer};
 use sealift_runtime::artifact::{CodeMap, Handler};
@@ -18,47 +18,7 @@ use sealift_runtime::artifact::{CodeMap, Handler};
 use crate::CompileError;
 use crate::backend::Backend;
 use crate::sites::Sites;
-
-/// A piece of code that is compiled by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Unit {
-    /// A body of a defined function, or an imported one's thunk.
-    Function(u32, Body),
-    /// The entry thunk of a canonical type.
-    EntryThunk(u32),
-}
-
-impl Unit {
-    /// The symbol by which other code refers to the unit; only the host calls an entry thunk.
-    pub fn symbol(self) -> Option<Symbol> {
-        match self {
-            Self::Function(index, body) => Some(Symbol::Function(index, body)),
-            Self::EntryThunk(_) => None,
-        }
-    }
-
-    pub fn is_generic(self) -> bool {
-        matches!(self, Self::Function(_, Body::Generic))
-    }
-
-    /// The size of the unit's Wasm code, which predicts the time to compile it.
-    pub fn body_size(self, module: &Module) -> usize {
-        match self {
-            Self::Function(index, _) => module.body(index).map_or(0, |body| body.as_bytes().len()),
-            Self::EntryThunk(_) => 0,
-        }
-    }
-
-    fn describe(self, module: &Module) -> String {
-        match self {
-            Self::Function(index, _) => match module.function_name(index) {
-                Some(name) => format!("function {index} ({name:?})"),
-                None => format!("function {index}"),
-            },
-            Self::EntryThunk(index) => format!("the entry thunk of type {index}"),
-        }
-    }
-}
+use crate::unit::Unit;
 
 /// A unit's machine code, not yet linked. Offsets count from its first byte.
 pub(crate) struct Code {

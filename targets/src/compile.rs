@@ -8,11 +8,10 @@ use sealift_runtime::HeapOptions;
 use sealift_runtime::abi::{Placement, Target};
 use sealift_runtime::artifact::Artifact;
 
-use crate::codegen::{Generator, Unit};
+use crate::codegen::Generator;
 use crate::cpu::Allocator;
-use crate::{
-    CodeSymbol, CompileError, Cpu, Progress, describe, describe_data, link, symbols, worklist,
-};
+use crate::unit::Unit;
+use crate::{CodeSymbol, CompileError, Cpu, Progress, describe, link, symbols, worklist};
 
 /// Of a smaller module, the part that runs at its start is optimized within about half a second.
 const MIN_DRAFTED_BYTES: usize = 4 << 20;
@@ -113,7 +112,7 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     }
     let start = |unit| image.start(unit);
     let info = describe::module_info(environment, isa, options, start, &image.map, stored_bytes);
-    let data = describe_data::data(module);
+    let data = describe::data(module);
     let symbols = symbols::of_units(module, &image.extents);
     let artifact = Artifact { info, code: image.code, data, source_map: image.map.source_map };
     Ok(Compiled { artifact, symbols, journals })

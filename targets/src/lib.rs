@@ -3,10 +3,9 @@
 mod backend;
 mod codegen;
 mod compile;
+mod constant_tables;
 mod cpu;
 mod describe;
-mod describe_data;
-mod describe_types;
 mod error;
 pub mod executable;
 mod lazy;
@@ -15,9 +14,9 @@ pub mod object;
 pub mod perf_map;
 mod progress;
 mod relocate;
-mod sections;
 mod sites;
 mod symbols;
+mod unit;
 mod worklist;
 
 pub use compile::{Compiled, Options, compile};

@@ -11,9 +11,10 @@ use sealift_ir::{Body, Module};
 use sealift_lower::{ConstantTableEntry, Symbol};
 use sealift_runtime::artifact::{CodeMap, FunctionSymbol};
 
-use crate::codegen::{Code, Relocation, Unit};
+use crate::codegen::{Code, Relocation};
 use crate::sites::Sites;
-use crate::{CompileError, relocate};
+use crate::unit::Unit;
+use crate::{CompileError, constant_tables, relocate};
 
 /// A whole fetch block, so that a function's speed depends little on what precedes it.
 const FUNCTION_ALIGNMENT: u32 = 32;
@@ -45,13 +46,13 @@ pub(crate) fn link(
     mut units: Vec<(Unit, Box<Code>)>,
 ) -> Result<Image, CompileError> {
     units.sort_by_cached_key(|&(unit, _)| layout_rank(module, unit));
-    let tables: Vec<_> = constant_tables(module).collect();
+    let tables: Vec<_> = constant_tables::of(module).collect();
 
     let code_sizes = units.iter().map(|(_, code)| {
         code.bytes.len() + alignment(code) as usize + code.relocations.len() * VENEER_SIZE
     });
     let padding = ConstantTableEntry::SIZE as usize;
-    let table_sizes = tables.iter().map(|(_, slots)| table_size(slots) + padding);
+    let table_sizes = tables.iter().map(|(_, slots)| constant_tables::size(slots) + padding);
     if code_sizes.chain(table_sizes).sum::<usize>() > MAX_IMAGE_SIZE {
         return Err(CompileError::CodeTooLarge);
     }
@@ -103,34 +104,6 @@ pub(crate) fn function_symbols(
     (0..module.functions.len() as u32).map(symbol).collect()
 }
 
-/// The tables that lie among the code, each with its index.
-pub(crate) fn constant_tables(module: &Module) -> impl Iterator<Item = (u32, &[Option<u32>])> {
-    (0..module.tables.len() as u32).filter_map(|index| Some((index, module.constant_table(index)?)))
-}
-
-/// A constant table. Given an entry's offset in it and the entry's function, `distance` tells how
-/// far that function lies from the table's start.
-pub(crate) fn table_bytes(
-    module: &Module,
-    slots: &[Option<u32>],
-    mut distance: impl FnMut(u32, u32) -> i32,
-) -> Vec<u8> {
-    let entry = |(index, slot): (u32, &Option<u32>)| {
-        slot.map_or(ConstantTableEntry::NULL, |function| {
-            let type_index = module.functions[function as usize].type_index;
-            let code = distance(index * ConstantTableEntry::SIZE, function);
-            ConstantTableEntry { ty: ConstantTableEntry::type_tag(module, type_index), code }
-        })
-    };
-    let entries = (0..).zip(slots).map(entry).chain([ConstantTableEntry::NULL]);
-    entries.flat_map(ConstantTableEntry::to_bytes).collect()
-}
-
-/// Includes the null entry after the last slot.
-pub(crate) fn table_size(slots: &[Option<u32>]) -> usize {
-    (slots.len() + 1) * ConstantTableEntry::SIZE as usize
-}
-
 struct Linker<'a> {
     module: &'a Module,
     text: Box<dyn TextSectionBuilder>,
@@ -172,8 +145,9 @@ impl Linker<'_> {
 
     /// The table's functions must have been appended.
     fn append_table(&mut self, slots: &[Option<u32>]) {
-        let start = self.append(true, &vec![0; table_size(slots)], ConstantTableEntry::SIZE);
-        let bytes = table_bytes(self.module, slots, |_, function| {
+        let start =
+            self.append(true, &vec![0; constant_tables::size(slots)], ConstantTableEntry::SIZE);
+        let bytes = constant_tables::bytes(self.module, slots, |_, function| {
             self.extents[&Unit::Function(function, Body::Main)].start as i32 - start as i32
         });
         self.text.write(start.into(), &bytes);

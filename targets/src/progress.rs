@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use sealift_ir::{Body, Module};
 
-use crate::codegen::Unit;
+use crate::unit::Unit;
 
 /// A function that is called whenever a Wasm function has been compiled. The default does nothing.
 #[derive(Clone, Default)]

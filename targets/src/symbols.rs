@@ -5,7 +5,7 @@ use std::ops::Range;
 use sealift_ir::{Body, Module};
 use sealift_runtime::Printable;
 
-use crate::codegen::Unit;
+use crate::unit::Unit;
 
 /// A function's body or a thunk.
 #[derive(Clone, Debug, PartialEq, Eq)]

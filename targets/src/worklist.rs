@@ -13,7 +13,8 @@ use sealift_ir::{Body, Module, ResumePoint};
 
 use crate::CompileError;
 use crate::backend::Backends;
-use crate::codegen::{Code, Generator, Unit};
+use crate::codegen::{Code, Generator};
+use crate::unit::Unit;
 
 /// Bodies of this size are compiled before any reference to them is seen. They are hardly ever
 /// inlined, and one that turned up late would leave the other cores idle until it was done.

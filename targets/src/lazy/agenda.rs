@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use sealift_ir::{Body, Module};
 
 use super::trail::Trail;
-use crate::codegen::Unit;
+use crate::unit::Unit;
 
 /// Why a unit should be compiled, the strongest reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

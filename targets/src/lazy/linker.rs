@@ -15,8 +15,9 @@ use sealift_lower::{ConstantTableEntry, Symbol};
 use sealift_runtime::abi::Placement;
 use sealift_runtime::lazy::CodeSpace;
 
-use crate::codegen::{Code, Unit};
-use crate::{CompileError, link, relocate};
+use crate::codegen::Code;
+use crate::unit::Unit;
+use crate::{CompileError, constant_tables, link, relocate};
 
 /// What has been put where in one code space. Nothing else writes to that space.
 pub(super) struct Linker {
@@ -87,7 +88,7 @@ impl Linker {
         for &unit in roots {
             linker.stub_from(space, unit, 0)?;
         }
-        for (index, slots) in link::constant_tables(module) {
+        for (index, slots) in constant_tables::of(module) {
             linker.add_table(space, module, index, slots)?;
         }
         publish(space, 0..linker.end)?;
@@ -240,8 +241,8 @@ impl Linker {
         index: u32,
         slots: &[Option<u32>],
     ) -> Result<(), CompileError> {
-        let start = self.allocate(link::table_size(slots), ConstantTableEntry::SIZE)?;
-        let bytes = link::table_bytes(module, slots, |entry, function| {
+        let start = self.allocate(constant_tables::size(slots), ConstantTableEntry::SIZE)?;
+        let bytes = constant_tables::bytes(module, slots, |entry, function| {
             let stub = self.stubs_of[&Unit::Function(function, Body::Main)][0];
             // The entry holds a distance, as a call does, but from the table's start.
             let addend = entry as i32 + ConstantTableEntry::CODE;

@@ -20,8 +20,9 @@ use self::linker::{Access, Linker};
 use self::tier::Tier;
 use self::tools::Tools;
 use crate::backend::Backends;
-use crate::codegen::{Generator, Unit};
-use crate::{CompileError, Options, describe, describe_data, link, perf_map, symbols, worklist};
+use crate::codegen::Generator;
+use crate::unit::Unit;
+use crate::{CompileError, Options, describe, link, perf_map, symbols, worklist};
 
 /// A rough draft's frame may be a hundred times its final one. With a larger one than this, it is
 /// not used where the stack is deep, so that it cannot cost a recursion much of its depth.
@@ -45,7 +46,7 @@ pub fn compile_lazily(module: Module, options: &Options) -> Result<LazyArtifact,
     let start = |unit| linker.stub_of(unit);
     let info =
         describe::module_info(environment, isa, options, start, &CodeMap::default(), stored_bytes);
-    let data = describe_data::data(module);
+    let data = describe::data(module);
 
     let state = Mutex::new(State {
         linker,

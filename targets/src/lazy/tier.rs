@@ -5,7 +5,7 @@
 
 use sealift_ir::{Body, Module};
 
-use crate::codegen::Unit;
+use crate::unit::Unit;
 
 /// A function with a call in every so many bytes leaves the work of its loops to its callees.
 const MAX_BYTES_PER_CALL: usize = 160;

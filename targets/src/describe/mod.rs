@@ -1,19 +1,24 @@
 //! Restates a module in the runtime's terms, which do not depend on the compiler's.
 
+mod constants;
+mod data;
+mod types;
+
 use cranelift_codegen::isa::TargetIsa;
 use rustc_hash::FxHashMap;
 use sealift_ir::{self as ir, Body, Class, Module, SegmentMode};
 use sealift_lower::Environment;
 use sealift_runtime::artifact::{
-    AddressType, CodeMap, ConstExpr, ConstOp, ElementMode, ElementSegment, Export, ExternKind,
-    FunctionInfo, GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, SegmentTarget,
-    TableType,
+    AddressType, CodeMap, ConstExpr, ElementMode, ElementSegment, Export, ExternKind, FunctionInfo,
+    GlobalInfo, GlobalType, Import, Limits, MemoryType, ModuleInfo, TableType,
 };
 use wasmparser::{ExternalKind, TypeRef};
 
-use crate::codegen::Unit;
-use crate::describe_data::data_segments;
-use crate::describe_types::{defined_type, value_type};
+use self::constants::{const_expr, const_op, segment_target};
+pub(crate) use self::data::data;
+use self::data::data_segments;
+use self::types::{defined_type, value_type};
+use crate::unit::Unit;
 use crate::{Options, cpu};
 
 /// The code offset of a function that has no code: past the end of any image.
@@ -113,10 +118,6 @@ fn element_segment(module: &Module, segment: &ir::ElementSegment) -> ElementSegm
     ElementSegment { mode, items }
 }
 
-pub(crate) fn segment_target(module: &Module, index: u32, offset: &ir::ConstExpr) -> SegmentTarget {
-    SegmentTarget { index, offset: const_expr(module, offset) }
-}
-
 fn imports(module: &Module) -> Vec<Import> {
     let mut counts = FxHashMap::<_, u32>::default();
     let describe = |import: &ir::Import| {
@@ -151,28 +152,6 @@ fn global(module: &Module, global: &ir::Global) -> GlobalInfo {
         mutable: global.ty.mutable,
     };
     GlobalInfo { ty, initializer: global.initializer.as_ref().map(|it| const_expr(module, it)) }
-}
-
-fn const_expr(module: &Module, expr: &ir::ConstExpr) -> ConstExpr {
-    ConstExpr(expr.ops().iter().map(|&op| const_op(module, op)).collect())
-}
-
-fn const_op(module: &Module, op: ir::ConstOp) -> ConstOp {
-    match op {
-        ir::ConstOp::Bits(bits) => ConstOp::Bits(bits),
-        ir::ConstOp::Null => ConstOp::Bits(0),
-        ir::ConstOp::Function(index) => ConstOp::Function(index),
-        ir::ConstOp::Global(index) => ConstOp::Global(index),
-        ir::ConstOp::I32Add | ir::ConstOp::I64Add => ConstOp::Add,
-        ir::ConstOp::I32Sub | ir::ConstOp::I64Sub => ConstOp::Sub,
-        ir::ConstOp::I32Mul | ir::ConstOp::I64Mul => ConstOp::Mul,
-        ir::ConstOp::I31 => ConstOp::I31,
-        ir::ConstOp::Struct(ty) => ConstOp::Struct(ty, module.fields(ty).len() as u32),
-        ir::ConstOp::DefaultStruct(ty) => ConstOp::Struct(ty, 0),
-        ir::ConstOp::Array(ty) => ConstOp::Array(ty),
-        ir::ConstOp::DefaultArray(ty) => ConstOp::DefaultArray(ty),
-        ir::ConstOp::FixedArray(ty, length) => ConstOp::FixedArray(ty, length),
-    }
 }
 
 fn address_type(is_64_bit: bool) -> AddressType {

@@ -14,7 +14,7 @@ const NOTE_HEADER_SIZE: usize = 16;
 
 /// Appends a symbol table to `file`, and a section table that extends the launcher's. The payload
 /// and the code are in these ranges of both the file and the address space.
-pub(crate) fn append(
+pub(super) fn append(
     file: &mut Vec<u8>,
     payload: Range<usize>,
     code: Range<usize>,
@@ -111,6 +111,6 @@ fn put(file: &mut Vec<u8>, bytes: &[u8]) -> Range<usize> {
     start..file.len()
 }
 
-pub(crate) fn word(value: usize) -> U64<LE> {
+pub(super) fn word(value: usize) -> U64<LE> {
     U64::new(LE, value as u64)
 }

@@ -6,7 +6,7 @@
 use sealift_ir::{ConstOp, Module, SegmentMode};
 use sealift_runtime::artifact::DataSegment;
 
-use crate::describe::segment_target;
+use super::constants::segment_target;
 
 /// Copying this many zeros takes less time than one more segment does.
 const MOST_PADDING: u64 = 256;
@@ -22,7 +22,7 @@ pub(crate) fn data(module: &Module) -> Vec<u8> {
 }
 
 /// The segments, with their places in [`data`].
-pub(crate) fn data_segments(module: &Module) -> Vec<DataSegment> {
+pub(super) fn data_segments(module: &Module) -> Vec<DataSegment> {
     let mut described: Vec<DataSegment> = Vec::new();
     for (segment, padding) in module.data_segments.iter().zip(paddings(module)) {
         let length = segment.bytes.len() as u32;

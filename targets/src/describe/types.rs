@@ -8,7 +8,7 @@ use wasmparser::{AbstractHeapType, CompositeInnerType, ValType};
 
 const NO_CONTINUATIONS: &str = "validation rejects continuations";
 
-pub(crate) fn defined_type(module: &Module, index: u32) -> DefinedType {
+pub(super) fn defined_type(module: &Module, index: u32) -> DefinedType {
     let ty = &module.types[index as usize];
     let list = |types: &[ValType]| types.iter().map(|&ty| value_type(module, ty)).collect();
     let field = |&field: &wasmparser::FieldType| FieldType {
@@ -27,7 +27,7 @@ pub(crate) fn defined_type(module: &Module, index: u32) -> DefinedType {
     DefinedType { shape, supertype: module.supertype(index), is_final: ty.is_final }
 }
 
-pub(crate) fn value_type(module: &Module, ty: ValType) -> ValueType {
+pub(super) fn value_type(module: &Module, ty: ValType) -> ValueType {
     match ty {
         ValType::I32 => ValueType::I32,
         ValType::I64 => ValueType::I64,

@@ -8,6 +8,8 @@
 //! has moved. So the new ones replace two that the launcher can spare. In the added part each
 //! address equals its file offset.
 
+mod sections;
+
 use std::ops::Range;
 
 use object::elf::{self, FileHeader64, ProgramFlags, ProgramHeader64, ProgramType};
@@ -19,8 +21,8 @@ use sealift_runtime::command::Bounds;
 use sealift_runtime::stored::PAGE_ALIGNMENT;
 use sealift_runtime::{standalone, wasi};
 
+use self::sections::word;
 use crate::CodeSymbol;
-use crate::sections::{self, word};
 
 /// Tools find the notes by their sections too, and the launcher never unwinds.
 const SPARE_SEGMENTS: [ProgramType; 2] = [elf::PT_NOTE, elf::PT_GNU_EH_FRAME];
@@ -85,7 +87,7 @@ pub fn write(
 }
 
 /// The number by which ELF files name a target's architecture.
-pub(crate) fn elf_machine(target: Target) -> elf::Machine {
+fn elf_machine(target: Target) -> elf::Machine {
     match target {
         Target::X86_64 => elf::EM_X86_64,
         Target::Aarch64 => elf::EM_AARCH64,
