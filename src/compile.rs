@@ -9,7 +9,7 @@ use sealift_passes::pipeline::CHECK_PROFILE;
 use sealift_runtime::artifact::Artifact;
 use sealift_runtime::command::Bounds;
 use sealift_runtime::{Module, command, wasi};
-use sealift_targets::{CodeSymbol, Compiled, Options, executable};
+use sealift_targets::{CodeLayout, CodeSymbol, Compiled, Options, executable};
 
 use crate::{Error, parse_module, read_module, runtimes};
 
@@ -18,7 +18,7 @@ use crate::{Error, parse_module, read_module, runtimes};
 pub struct Compilation {
     /// Private, since [`Self::load`] is safe only for what the compiler made.
     artifact: Artifact,
-    pub(crate) symbols: Vec<CodeSymbol>,
+    layout: CodeLayout,
     pub(crate) wasm: Arc<Vec<u8>>,
     pub(crate) options: Options,
     pub(crate) journals: Vec<sealift_passes::Journal>,
@@ -57,13 +57,13 @@ pub(crate) fn with_checked_profile<'a>(
 impl Compilation {
     pub(crate) fn new(module: &sealift_ir::Module, options: &Options) -> Result<Self, Error> {
         let module = with_checked_profile(Cow::Borrowed(module), options);
-        let Compiled { artifact, symbols, journals } = sealift_targets::compile(&module, options)?;
+        let Compiled { artifact, layout, journals } = sealift_targets::compile(&module, options)?;
         let dumps = journals.iter().map(|journal| journal.dump(&module)).collect();
         let (wasm, options) = (module.shared_bytes(), options.clone());
         let journals = if options.passes.explains { journals } else { Vec::new() };
         Ok(Self {
             artifact,
-            symbols,
+            layout,
             wasm,
             options,
             journals,
@@ -75,6 +75,10 @@ impl Compilation {
     /// The machine code and its description.
     pub fn artifact(&self) -> &Artifact {
         &self.artifact
+    }
+
+    pub(crate) fn symbols(&self) -> Vec<CodeSymbol> {
+        self.layout.symbols(&self.artifact)
     }
 
     /// Loads the code into this process. Code for another target or CPU is refused.
@@ -98,6 +102,6 @@ impl Compilation {
     ) -> Result<Vec<u8>, Error> {
         command::check(&self.artifact.info).map_err(Error::NotACommand)?;
         let launcher = runtimes::launcher(self.artifact.info.target)?;
-        Ok(executable::write(&launcher, &self.artifact, &self.symbols, config, bounds)?)
+        Ok(executable::write(&launcher, &self.artifact, &self.symbols(), config, bounds)?)
     }
 }

@@ -24,9 +24,9 @@ pub fn load(module: sealift_ir::Module, options: &Options) -> Result<Loaded, Err
         let mut compilation = Compilation::new(&module, options)?;
         let warnings = std::mem::take(&mut compilation.warnings);
         let dumps = std::mem::take(&mut compilation.dumps);
-        let symbols = std::mem::take(&mut compilation.symbols);
+        let symbols = options.perf_map.then(|| compilation.symbols());
         let module = compilation.load().map_err(Error::Load)?;
-        if options.perf_map {
+        if let Some(symbols) = symbols {
             perf_map::append(module.code_address(0).addr(), &symbols)?;
         }
         return Ok(Loaded { module, warnings, dumps });

@@ -11,7 +11,7 @@ use sealift_runtime::artifact::Artifact;
 use crate::codegen::Generator;
 use crate::cpu::Allocator;
 use crate::unit::Unit;
-use crate::{CodeSymbol, CompileError, Cpu, Progress, describe, link, symbols, worklist};
+use crate::{CodeLayout, CompileError, Cpu, Progress, describe, link, worklist};
 
 /// Of a smaller module, the part that runs at its start is optimized within about half a second.
 const MIN_DRAFTED_BYTES: usize = 4 << 20;
@@ -80,8 +80,8 @@ impl Options {
 pub struct Compiled {
     /// The code and its description.
     pub artifact: Artifact,
-    /// The names of the code's pieces.
-    pub symbols: Vec<CodeSymbol>,
+    /// Where the code's pieces lie.
+    pub layout: CodeLayout,
     /// What the options asked to have recorded, in function order.
     pub journals: Vec<Journal>,
 }
@@ -113,7 +113,8 @@ pub fn compile(module: &Module, options: &Options) -> Result<Compiled, CompileEr
     let start = |unit| image.start(unit);
     let info = describe::module_info(environment, isa, options, start, &image.map, stored_bytes);
     let data = describe::data(module);
-    let symbols = symbols::of_units(module, &image.extents);
+    let layout =
+        CodeLayout { extents: image.extents, imported_functions: module.imported_functions };
     let artifact = Artifact { info, code: image.code, data, source_map: image.map.source_map };
-    Ok(Compiled { artifact, symbols, journals })
+    Ok(Compiled { artifact, layout, journals })
 }

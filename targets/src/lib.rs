@@ -24,7 +24,7 @@ pub use cpu::{Cpu, UnknownCpu};
 pub use error::CompileError;
 pub use lazy::compile_lazily;
 pub use progress::Progress;
-pub use symbols::CodeSymbol;
+pub use symbols::{CodeLayout, CodeSymbol};
 
 /// Identifies the compiler: a hash of its sources, and Cranelift's version.
 pub const FINGERPRINT: [&str; 2] = [env!("SEALIFT_FINGERPRINT"), cranelift_codegen::VERSION];

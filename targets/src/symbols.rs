@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use sealift_ir::{Body, Module};
 use sealift_runtime::Printable;
+use sealift_runtime::artifact::Artifact;
 
 use crate::unit::Unit;
 
@@ -16,30 +18,46 @@ pub struct CodeSymbol {
     pub extent: Range<u32>,
 }
 
-/// The symbols of linked units, in the order of their code.
-pub(crate) fn of_units<'a>(
-    module: &Module,
-    extents: impl IntoIterator<Item = (&'a Unit, &'a Range<u32>)>,
-) -> Vec<CodeSymbol> {
-    let symbol = |(&unit, extent): (_, &Range<u32>)| CodeSymbol {
-        name: name(module, unit),
-        extent: extent.clone(),
-    };
-    let mut symbols: Vec<_> = extents.into_iter().map(symbol).collect();
-    symbols.sort_by_key(|symbol| symbol.extent.start);
-    symbols
+/// Where each unit of a module lies in its code. Most loads never ask for their names.
+#[derive(Clone, Debug)]
+pub struct CodeLayout {
+    pub(crate) extents: FxHashMap<Unit, Range<u32>>,
+    pub(crate) imported_functions: u32,
 }
 
-fn name(module: &Module, unit: Unit) -> String {
+impl CodeLayout {
+    /// The symbols of the artifact that was compiled with this layout, in the order of their code.
+    pub fn symbols(&self, artifact: &Artifact) -> Vec<CodeSymbol> {
+        let function_name = |index| artifact.source_map.functions[index as usize].name.as_deref();
+        let symbol = |(&unit, extent): (_, &Range<u32>)| CodeSymbol {
+            name: name(unit, self.imported_functions, function_name),
+            extent: extent.clone(),
+        };
+        let mut symbols: Vec<_> = self.extents.iter().map(symbol).collect();
+        symbols.sort_by_key(|symbol| symbol.extent.start);
+        symbols
+    }
+}
+
+pub(crate) fn of_unit(module: &Module, unit: Unit, extent: Range<u32>) -> CodeSymbol {
+    let name = name(unit, module.imported_functions, |index| module.function_name(index));
+    CodeSymbol { name, extent }
+}
+
+fn name<'a>(
+    unit: Unit,
+    imported_functions: u32,
+    function_name: impl Fn(u32) -> Option<&'a str>,
+) -> String {
     let (index, suffix) = match unit {
         Unit::EntryThunk(ty) => return format!("type_{ty}.entry"),
-        Unit::Function(index, _) if index < module.imported_functions => (index, ".import"),
+        Unit::Function(index, _) if index < imported_functions => (index, ".import"),
         Unit::Function(index, Body::Main) => (index, ""),
         Unit::Function(index, Body::Generic) => (index, ".generic"),
         Unit::Function(index, Body::Reentry) => (index, ".reentry"),
     };
     // Tools take a leading `$` or `.` for an assembler's marker, and hide the symbol.
-    match module.function_name(index).map(|name| name.trim_start_matches(['$', '.'])) {
+    match function_name(index).map(|name| name.trim_start_matches(['$', '.'])) {
         None | Some("") => format!("function_{index}{suffix}"),
         Some(name) => format!("{}{suffix}", Printable(name)),
     }

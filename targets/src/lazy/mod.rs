@@ -213,8 +213,7 @@ impl Compiler {
             };
             let extent = state.linker.add(&self.space, unit, code, access)?;
             if self.writes_perf_map {
-                let symbols = symbols::of_units(module, [(&unit, &extent)]);
-                perf_map::append(self.space.address(0), &symbols)?;
+                perf_map::append(self.space.address(0), &[symbols::of_unit(module, unit, extent)])?;
             }
         }
         Ok(state)
