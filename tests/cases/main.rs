@@ -11,6 +11,7 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use sealift::{Cpu, Options};
+use sealift_ir::RangeBudget;
 
 fn failures(options: &Options) -> Vec<String> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
@@ -50,5 +51,20 @@ fn cases_pass_with_guards_failing() {
         options.passes.failing_guards = NonZeroU32::new(period);
         let failures = failures(&options);
         assert!(failures.is_empty(), "one in {period}:\n{}", failures.join("\n"));
+    }
+}
+
+#[test]
+fn values_in_the_frame_mix_with_those_in_registers() {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/frame_slots.wast");
+    let mut options = Options::default();
+    options.heap.collects_always = true;
+    for steps in [0, 4, 16, 64, 256] {
+        for period in [0, 1, 3] {
+            options.passes.range_budget = RangeBudget::of(steps);
+            options.passes.failing_guards = NonZeroU32::new(period);
+            let failures = sealift::wast::run_file(&script, &options).failures;
+            assert!(failures.is_empty(), "{steps} steps, one in {period}: {}", failures[0]);
+        }
     }
 }
