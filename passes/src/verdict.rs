@@ -100,7 +100,7 @@ pub enum Reason {
     Branches,
     #[error("it stores only under a condition")]
     ConditionalStore,
-    #[error("it contains a {0}, which has no vector form")]
+    #[error("its {0} has no vector form")]
     Scalar(&'static str),
     #[error("it uses more than one memory")]
     SeveralMemories,

@@ -7,6 +7,7 @@
 //! users follow it when they are next [refreshed](Graph::refresh). A node that nothing refers to
 //! is simply never visited again.
 
+mod annotations;
 mod class;
 mod intern;
 mod op;
@@ -14,6 +15,8 @@ mod operands;
 mod refresh;
 mod skeleton;
 mod sources;
+mod splits;
+mod states;
 mod types;
 
 use std::sync::{Arc, OnceLock};
@@ -32,7 +35,7 @@ pub use sources::Place;
 pub use types::Type;
 
 use crate::hints::Frequency;
-use crate::{Cfg, Probability, Stamp};
+use crate::{Cfg, Stamp};
 
 /// A node of a [`Graph`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -173,13 +176,6 @@ impl Graph {
         let node = self.allocate(op, ty, inputs);
         self.nodes[inputs[0]].attached.push(node, &mut self.lists);
         node
-    }
-
-    /// Adds a frame state. States are not interned, and never change once made.
-    pub fn add_state(&mut self, op: Op, values: &[NodeId], caller: Option<NodeId>) -> NodeId {
-        let state = self.allocate(op, Type::Void, values);
-        self.set_state(state, When::Before, caller);
-        state
     }
 
     /// Whether rewrite rules apply to new values.
@@ -330,127 +326,6 @@ impl Graph {
     /// The function's parameters.
     pub fn parameters(&self) -> &[NodeId] {
         self.pinned(Self::START)
-    }
-
-    /// One of the node's frame states.
-    #[inline]
-    pub fn state(&self, node: NodeId, when: When) -> Option<NodeId> {
-        self.nodes[node].states[when as usize].expand()
-    }
-
-    /// Sets or clears one of the node's frame states.
-    pub fn set_state(&mut self, node: NodeId, when: When, state: Option<NodeId>) {
-        self.nodes[node].states[when as usize] = state.into();
-    }
-
-    /// A frame state and those of its callers, innermost first.
-    pub fn frames(&self, state: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(state), |&frame| self.state(frame, When::Before))
-    }
-
-    /// Every value that the node's frame states hold.
-    pub fn state_values(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        let states = self.nodes[node].states.into_iter().filter_map(PackedOption::expand);
-        states.flat_map(|state| self.frames(state)).flat_map(|frame| self.inputs(frame)).copied()
-    }
-
-    /// The frequency hint on a block, loop, branch or call.
-    #[inline]
-    pub fn hint(&self, node: NodeId) -> Option<Frequency> {
-        self.nodes[node].hint
-    }
-
-    /// Sets or clears the node's frequency hint.
-    pub fn set_hint(&mut self, node: NodeId, hint: Option<Frequency>) {
-        self.nodes[node].hint = hint;
-    }
-
-    /// Whether the block that `first` begins is laid out of line.
-    pub fn is_deferred(&self, first: NodeId) -> bool {
-        self.nodes[first].is_deferred
-    }
-
-    /// Lays the block that `first` begins out of line.
-    pub fn defer(&mut self, first: NodeId) {
-        self.nodes[first].is_deferred = true;
-    }
-
-    /// Whether the node is a call that takes over its function's frame. Until it is lowered, it
-    /// looks like any call, and all that follows it returns its results.
-    pub fn is_tail_call(&self, node: NodeId) -> bool {
-        self.nodes[node].is_tail_call
-    }
-
-    /// Whether the node is a call whose last value is a `Thrown`.
-    pub fn catches(&self, node: NodeId) -> bool {
-        self.pinned(node).last().is_some_and(|&value| self.op(value) == Op::Thrown)
-    }
-
-    /// Says whether a call is a [tail call](Self::is_tail_call).
-    pub fn set_tail_call(&mut self, call: NodeId, is_tail_call: bool) {
-        self.nodes[call].is_tail_call = is_tail_call;
-    }
-
-    /// The probability that `begin` is the successor that its split takes.
-    pub fn probability(&self, begin: NodeId) -> Probability {
-        match self.op(begin) {
-            Op::Begin(probability) => probability,
-            _ => Probability::ALWAYS,
-        }
-    }
-
-    /// Gives the successors of `split` probabilities in proportion to `weights`.
-    pub fn set_weights(&mut self, split: NodeId, weights: &[f64]) {
-        let total: f64 = weights.iter().sum();
-        let share = |weight: &f64| Probability::from_f64(weight / total.max(f64::MIN_POSITIVE));
-        let mut probabilities: smallvec::SmallVec<[_; 4]> = weights.iter().map(share).collect();
-        Probability::normalize(&mut probabilities);
-        for (index, probability) in probabilities.into_iter().enumerate() {
-            self.set_op(self.successors(split)[index], Op::Begin(probability));
-        }
-    }
-
-    /// Where in the Wasm code the node came from.
-    #[inline]
-    pub fn position(&self, node: NodeId) -> Option<PositionId> {
-        self.nodes[node].position.expand()
-    }
-
-    /// Records where in the Wasm code the node came from.
-    pub fn set_position(&mut self, node: NodeId, position: Option<PositionId>) {
-        self.nodes[node].position = position.into();
-    }
-
-    /// The positions that nodes refer to. Callers come before their callees.
-    pub fn positions(&self) -> &PrimaryMap<PositionId, Position> {
-        &self.positions
-    }
-
-    /// Adds a position for nodes to refer to.
-    pub fn add_position(&mut self, position: Position) -> PositionId {
-        self.positions.push(position)
-    }
-
-    /// For each index of a switch the number of its successor; the last is for all other indices.
-    pub fn cases(&self, table: CaseTable) -> &Arc<[u32]> {
-        &self.case_tables[table]
-    }
-
-    /// Adds the [cases](Self::cases) of a switch.
-    pub fn add_cases(&mut self, cases: Arc<[u32]>) -> CaseTable {
-        self.list_entries += cases.len();
-        self.case_tables.push(cases)
-    }
-
-    /// The number of the successor that a split with operation `op` takes for a known input.
-    pub fn successor_for(&self, op: Op, input: i64) -> usize {
-        match op {
-            Op::Switch(table) => {
-                let cases = self.cases(table);
-                cases[(input as u32 as usize).min(cases.len() - 1)] as usize
-            }
-            _ => usize::from(input == 0),
-        }
     }
 
     /// The graph's basic blocks. They are kept until the control flow changes.
