@@ -1,9 +1,11 @@
 //! What the host does to its process harms no call, and no guest gains by it.
 
+use std::io::{self, Read, Write};
 use std::time::Duration;
 use std::{fs, mem, process, ptr};
 
-use sealift::{Engine, Function, Module, Options, Store, StoreLimits, TrapKind};
+use sealift::wasi::{self, Wasi};
+use sealift::{Engine, Function, Linker, Module, Options, Store, StoreLimits, TrapKind};
 
 use crate::{Guest, alone, in_child, load};
 
@@ -121,5 +123,37 @@ fn a_forked_child_can_drop_a_lazy_module() {
             libc::waitpid(child, &mut outcome, 0);
         }
         assert_eq!(outcome, 0);
+    });
+}
+
+#[test]
+fn a_forked_child_gets_other_random_bytes_than_its_parent() {
+    alone(|| {
+        let module = load(
+            r#"(import "wasi_snapshot_preview1" "random_get" (func $get (param i32 i32) (result i32)))
+               (memory (export "memory") 1)
+               (func (export "draw") (result i64)
+                 (drop (call $get (i32.const 0) (i32.const 8)))
+                 (i64.load (i32.const 0)))"#,
+        );
+        let mut linker = Linker::new();
+        wasi::add_to_linker(&mut linker, |wasi| wasi).unwrap();
+        let mut store = Store::with_data(Wasi::new(&wasi::Config::default()).unwrap());
+        let instance = linker.instantiate(&mut store, &module).unwrap();
+        let draw = instance.get_typed_func::<(), u64>(&store, "draw").unwrap();
+        let mut draw = || draw.call(&mut store, ()).unwrap().to_le_bytes();
+
+        draw();
+        let (mut reader, mut writer) = io::pipe().unwrap();
+        // SAFETY: the other threads are idle.
+        unsafe {
+            if libc::fork() == 0 {
+                libc::_exit(writer.write_all(&draw()).is_err().into());
+            }
+        }
+        drop(writer);
+        let mut childs = [0; 8];
+        reader.read_exact(&mut childs).unwrap();
+        assert_ne!(childs, draw());
     });
 }

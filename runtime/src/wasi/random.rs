@@ -7,26 +7,32 @@ use rustix::rand::{GetRandomFlags, getrandom};
 use super::errno::{Errno, Result};
 use super::memory::Memory;
 use super::{Wasi, is_cancelled};
+use crate::sys::Generation;
 
 /// The system call costs as much as making some hundred bytes, so small requests share one.
 const BATCH: usize = 1024;
 
 /// Bytes that the guest has yet to ask for.
 #[derive(Default)]
-pub struct Entropy(Vec<u8>);
+pub struct Entropy {
+    bytes: Vec<u8>,
+    /// A forked child must not give out the same bytes as its parent.
+    owner: Option<Generation>,
+}
 
 impl Entropy {
     fn take(&mut self, buffer: &mut [u8]) -> Result {
         if buffer.len() > BATCH / 4 {
             return fill(buffer);
         }
-        if self.0.len() < buffer.len() {
+        let owner = Some(Generation::current());
+        if self.bytes.len() < buffer.len() || self.owner != owner {
             let mut batch = vec![0; BATCH];
             fill(&mut batch)?;
-            self.0 = batch;
+            *self = Self { bytes: batch, owner };
         }
-        let left = self.0.len() - buffer.len();
-        buffer.copy_from_slice(self.0.drain(left..).as_slice());
+        let left = self.bytes.len() - buffer.len();
+        buffer.copy_from_slice(self.bytes.drain(left..).as_slice());
         Ok(())
     }
 }
