@@ -23,8 +23,8 @@ const ADDRESSABLE: usize = 1 << 32;
 /// The kernel's limit on paths, checked here so that longer ones are never copied.
 const MAX_PATH: u32 = 4096;
 
-/// A value with a fixed little-endian encoding, and the alignment that WASI gives it. Records are
-/// arrays of words, with narrow fields shifted into place.
+/// A value with a fixed little-endian encoding, at any alignment. Records are arrays of words, with
+/// narrow fields shifted into place.
 pub trait Plain: Sized {
     /// Fills `bytes`, which has the size of `Self`.
     fn encode(self, bytes: &mut [u8]);
@@ -71,8 +71,6 @@ impl<'a> Memory<'a> {
             Ok(0..0)
         } else if range.end > self.0.len() {
             Err(Errno::FAULT)
-        } else if !range.start.is_multiple_of(align_of::<T>()) {
-            Err(Errno::INVAL)
         } else {
             Ok(range)
         }

@@ -13,8 +13,8 @@ const MOST: u64 = u32::MAX as u64;
 #[derive(Clone, Copy, Debug)]
 enum Role {
     Fd(u64),
-    /// An address of more than one byte, and the alignment that it needs.
-    Pointer(u64, u64),
+    /// An address of more than one byte.
+    Pointer(u64),
     /// The address of two `iovec`s.
     Iovecs(u64),
     /// A number of bytes or records.
@@ -28,7 +28,7 @@ use Role::*;
 
 impl Role {
     fn good(self) -> u64 {
-        let (Fd(it) | Pointer(it, _) | Iovecs(it) | Length(it) | Bounded(it) | Any(it)) = self;
+        let (Fd(it) | Pointer(it) | Iovecs(it) | Length(it) | Bounded(it) | Any(it)) = self;
         it
     }
 
@@ -39,15 +39,12 @@ impl Role {
         let lengths = [MEMORY_SIZE, 1 << 27, 1 << 28, 1 << 29, 1 << 31, MOST];
         match self {
             Fd(_) => with(Errno::BADF, &[99, 1 << 31, MOST]),
-            Pointer(address, alignment) => {
-                let misaligned = (1..alignment).map(|by| (address + by, Errno::INVAL));
-                with(Errno::FAULT, &addresses).into_iter().chain(misaligned).collect()
-            }
+            Pointer(_) => with(Errno::FAULT, &addresses),
             Iovecs(list) => {
                 let buffers =
                     addresses.map(|it| (it, 8)).into_iter().chain(lengths.map(|it| (8, it)));
                 let lists = buffers.map(|bad| (guest.iovecs(&[(64, 4), bad]), Errno::FAULT));
-                [lists.collect(), Pointer(list, 4).bad(guest)].concat()
+                [lists.collect(), Pointer(list).bad(guest)].concat()
             }
             Length(_) => with(Errno::FAULT, &lengths),
             Bounded(_) => with(Errno::INVAL, &[u64::MAX, 1 << 63 | 1 << 31]),
@@ -90,18 +87,18 @@ impl Scene {
     fn calls(&mut self) -> Vec<(&'static str, Vec<Role>)> {
         let guest = &mut self.guest;
         let [old, new, empty, link] = ["file", "new", "empty", "link"].map(|name| {
-            (Pointer(guest.place(name.as_bytes()), 1), Length(name.len() as u64))
+            (Pointer(guest.place(name.as_bytes())), Length(name.len() as u64))
         });
         let (list, two) = (Iovecs(guest.iovecs(&[(64, 4), (68, 4)])), Length(2));
-        let clock = Pointer(guest.place_words([0; 6]), 8);
+        let clock = Pointer(guest.place_words([0; 6]));
         let (root, file, socket) = (Fd(WRITABLE), Fd(self.file), Fd(self.socket));
-        let (out, wide, buffer, room) = (Pointer(0, 4), Pointer(8, 8), Pointer(128, 1), Length(99));
+        let (out, wide, buffer, room) = (Pointer(0), Pointer(8), Pointer(128), Length(99));
         let (zero, one, any, times) = (Bounded(0), Bounded(1), Any(0), Bounded(SET_BOTH_TIMES));
         vec![
             ("args_get", vec![out, buffer]),
-            ("args_sizes_get", vec![out, Pointer(4, 4)]),
+            ("args_sizes_get", vec![out, Pointer(4)]),
             ("environ_get", vec![out, buffer]),
-            ("environ_sizes_get", vec![out, Pointer(4, 4)]),
+            ("environ_sizes_get", vec![out, Pointer(4)]),
             ("clock_res_get", vec![zero, wide]),
             ("clock_time_get", vec![zero, any, wide]),
             ("fd_advise", vec![file, any, one, zero]),
@@ -141,7 +138,7 @@ impl Scene {
             ("proc_raise", vec![zero]),
             ("random_get", vec![buffer, room]),
             ("sock_accept", vec![Fd(self.listener), zero, out]),
-            ("sock_recv", vec![socket, list, two, zero, out, Pointer(4, 2)]),
+            ("sock_recv", vec![socket, list, two, zero, out, Pointer(4)]),
             ("sock_send", vec![socket, list, two, zero, out]),
             ("sock_shutdown", vec![socket, one]),
         ]
@@ -185,7 +182,7 @@ fn a_bad_argument_fails_before_anything_happens() {
         assert!(scene.peer.read(&mut [0]).is_err(), "{name} sent something");
         assert!(scene.guest.call(name, &good).is_ok(), "{name}");
     }
-    assert_eq!(cases, 847);
+    assert_eq!(cases, 699);
 }
 
 #[test]
@@ -215,4 +212,13 @@ fn no_pointer_reaches_past_four_gibibytes_of_a_larger_memory() {
     guest.memory = vec![0; (1 << 32) + MEMORY_SIZE as usize];
     assert_eq!(call!(guest.args_get(OUT, MOST)), Err(Errno::FAULT));
     assert_eq!(call!(guest.args_get(OUT, MOST - 3)), Ok(MOST - 3));
+}
+
+#[test]
+fn a_misaligned_pointer_is_not_a_bad_one() {
+    let Scene { mut guest, .. } = Scene::new();
+    let list = guest.iovecs(&[(64, 4)]) as usize;
+    guest.memory.copy_within(list..list + 8, 101);
+    call!(guest.fd_write(1, 101, 1, 21)).unwrap();
+    assert_eq!(guest.load(21, 4), 4);
 }
