@@ -33,6 +33,8 @@ pub struct Configuration {
     disabled_pass: Option<&'static str>,
     /// A small one has every function compiled as if it were huge.
     range_budget: Option<RangeBudget>,
+    /// A small one has passes stop partway.
+    pass_budget: Option<usize>,
 }
 
 impl Configuration {
@@ -54,6 +56,7 @@ impl Configuration {
             collects_always: rng.bool(),
             disabled_pass: (rng.u8(..8) == 0).then_some(pass),
             range_budget: (rng.u8(..4) == 0).then_some(RangeBudget::of(1 << rng.u8(..12))),
+            pass_budget: (rng.u8(..8) == 0).then_some(1 << rng.u8(..14)),
         }
     }
 
@@ -65,6 +68,7 @@ impl Configuration {
         let mut options = Options { placement: self.placement, cpu: self.cpu, ..base };
         options.passes.failing_guards = self.failing_guards;
         options.passes.range_budget = self.range_budget.unwrap_or_default();
+        options.passes.pass_budget = self.pass_budget;
         options.heap.collects_always = self.collects_always;
         if let Some(name) = self.disabled_pass {
             options.passes.disable(name).unwrap();
