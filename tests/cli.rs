@@ -304,3 +304,34 @@ fn a_long_chain_of_bit_operations_compiles() {
     let folder = Folder::new(format!(r#"(func (export "f") (param i32) (result i32) {body})"#));
     assert_eq!(folder.sealift("run --invoke f in 15").stdout, "6\n");
 }
+
+#[test]
+fn small_reads_leave_the_rest_of_standard_input_to_the_next_reader() {
+    let input: String = (0..4000).map(|number| format!("{number:04}\n")).collect();
+    let endings = ["", "(call $exit (i32.const 3))", "(unreachable)", "(loop $spin (br $spin))"];
+    for ending in endings {
+        let folder = Folder::new(format!(
+            r#"(module
+              (import "wasi_snapshot_preview1" "fd_read"
+                (func $read (param i32 i32 i32 i32) (result i32)))
+              {PRELUDE}
+              (func $skip (param $lines i32)
+                (i64.store (i32.const 16) (i64.const 0x5_0000_0040))
+                (loop $again
+                  (drop (call $read (i32.const 0) (i32.const 16) (i32.const 1) (i32.const 8)))
+                  (br_if $again (local.tee $lines (i32.sub (local.get $lines) (i32.const 1))))))
+              (func (export "_start")
+                (call $skip (i32.const 2000))
+                (call $print (i32.const 64) (i32.const 5))
+                (call $skip (i32.const 1000))
+                {ending}))"#
+        ));
+        folder.write("input", &input);
+        let limit = if ending.contains("$spin") { "--timeout 1" } else { "" };
+        let readers = format!("{{ \"$0\" run {limit} in; cat; }}");
+        for script in [format!("{readers} < input"), format!("cat input | {readers}")] {
+            let output = folder.shell(&script).stdout;
+            assert!(output == format!("1999\n{}", &input[3000 * 5..]), "{script} with {ending}");
+        }
+    }
+}
