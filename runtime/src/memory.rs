@@ -92,6 +92,8 @@ impl LinearMemory {
 
 #[cfg(test)]
 mod tests {
+    use std::os::fd::AsRawFd;
+
     use super::*;
 
     const MAX_PAGES: u64 = 1 << 16;
@@ -107,6 +109,29 @@ mod tests {
         assert_eq!(memory.grow(1), None);
         assert_eq!(memory.grow(u64::MAX), None);
         assert_eq!(memory.grow(0), Some(3));
+    }
+
+    #[test]
+    fn growth_in_steps_of_any_size_keeps_the_contents_and_the_guard() {
+        let memory = memory(1, None).unwrap();
+        let (_reader, writer) = std::io::pipe().unwrap();
+        // The kernel reports an inaccessible byte, where the process would get a signal.
+        // SAFETY: the call only reads.
+        let is_open =
+            |byte: *mut u8| unsafe { libc::write(writer.as_raw_fd(), byte.cast(), 1) == 1 };
+        let mut marked = Vec::new();
+        for pages in [1000, 1000, 1000].into_iter().chain([1; 100]).chain([1000, 1]) {
+            memory.grow(pages).unwrap();
+            let end = memory.bytes().cast::<u8>().wrapping_add(memory.bytes().len());
+            assert!(is_open(end.wrapping_sub(1)) && !is_open(end));
+            if pages == 1 {
+                marked.push(end.wrapping_sub(1));
+                // SAFETY: the byte is accessible.
+                assert_eq!(unsafe { end.sub(1).replace(7) }, 0);
+            }
+        }
+        // SAFETY: a memory never shrinks.
+        assert!(marked.iter().all(|byte| unsafe { byte.read() } == 7));
     }
 
     #[test]

@@ -15,10 +15,11 @@ mod pool;
 mod warm;
 
 use std::cell::Cell;
-use std::io;
+use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
 use std::sync::Arc;
+use std::{io, process};
 
 pub(crate) use self::blueprint::Blueprint;
 pub(crate) use self::image::Image;
@@ -31,6 +32,9 @@ use crate::sys::{Access, HUGE_PAGE, Mapping, round_to_pages};
 /// The size from which a memory uses huge pages. Clearing one takes about as long as starting a
 /// small program, so small memories do without.
 const HUGE_PAGES_FROM: usize = 2 * HUGE_PAGE;
+
+/// Beside growth of this size, one huge page more or less makes little difference.
+const LARGE_GROWTH: usize = 16 * HUGE_PAGE;
 
 /// The sizes of the parts of a reservation, in whole pages.
 #[derive(Clone, Copy, Default)]
@@ -88,8 +92,8 @@ pub(crate) struct Reservation {
     /// How much of the memory is accessible.
     accessible: Cell<usize>,
     has_huge_pages: Cell<bool>,
-    /// Whether the huge page that growth completed last had been used.
-    is_filling: Cell<bool>,
+    /// Whether the huge page that growth completed last had been used, once there is one.
+    is_filling: Cell<Option<bool>>,
 }
 
 impl Reservation {
@@ -158,15 +162,27 @@ impl Reservation {
         if turns_huge {
             self.use_huge_pages();
         }
-        let allow = |access| region.mapping.protect(shape.memory(old..new), access);
-        // Pages that stayed open would neither trap nor be cleared for the next instance.
-        allow(Access::ReadWrite).inspect_err(|_| _ = allow(Access::None))?;
+        let added = shape.memory(old..new);
+        region
+            .mapping
+            .protect(added.clone(), Access::ReadWrite)
+            .inspect_err(|_| self.close(added))?;
         self.accessible.set(new);
         if self.has_huge_pages.get() {
-            self.merge_straddled_page(old);
+            self.merge_straddled_page(old..new);
             self.prepare_straddled_page(old..new);
         }
         Ok(())
+    }
+
+    /// Makes pages past the memory's end inaccessible again. That moves a boundary between mappings
+    /// back, so it fails only if the kernel is out of memory or mappings. Left open they would not
+    /// trap, and a host could catch a panic and go on, so the process ends.
+    fn close(&self, pages: Range<usize>) {
+        if let Err(error) = self.region.mapping.protect(pages, Access::None) {
+            let _ = writeln!(io::stderr(), "error: cannot restore a memory's guard pages: {error}");
+            process::abort();
+        }
     }
 
     fn use_huge_pages(&self) {
@@ -174,25 +190,28 @@ impl Reservation {
         self.has_huge_pages.set(true);
     }
 
-    /// The huge page at the memory's old `end` was only partly accessible, so it was filled with
-    /// small ones.
-    fn merge_straddled_page(&self, end: usize) {
-        let within = (self.base().addr() + end) % HUGE_PAGE;
-        if let Some(start) = end.checked_sub(within)
+    /// The huge page in which `added` starts was only partly accessible, so it was filled with small
+    /// ones. A guest that takes large steps and left the last such page unused is only making room.
+    fn merge_straddled_page(&self, added: Range<usize>) {
+        let within = (self.base().addr() + added.start) % HUGE_PAGE;
+        let makes_room = added.len() >= LARGE_GROWTH && self.is_filling.get() == Some(false);
+        if let Some(start) = added.start.checked_sub(within)
             && within != 0
-            && start + HUGE_PAGE <= self.accessible.get()
+            && start + HUGE_PAGE <= added.end
+            && !makes_room
         {
             let page = self.shape.memory(start..start + HUGE_PAGE);
-            self.is_filling.set(self.region.mapping.merge_into_huge_pages(page));
+            self.is_filling.set(Some(self.region.mapping.merge_into_huge_pages(page)));
         }
     }
 
     /// A guest that fills its memory in small steps would fault in each small page of the huge one
     /// that `added` has just begun. One fault for all of it takes a tenth of the time, but needs
-    /// all of it accessible for a moment, in which none of the store's code runs.
+    /// all of it accessible for a moment, in which no code can use the memory: it belongs to one
+    /// store, which only this thread is using.
     fn prepare_straddled_page(&self, added: Range<usize>) {
         let within = (self.base().addr() + added.end) % HUGE_PAGE;
-        if !self.is_filling.get()
+        if self.is_filling.get() != Some(true)
             || added.len() >= HUGE_PAGE
             || !(1..=added.len()).contains(&within)
         {
@@ -203,7 +222,7 @@ impl Reservation {
         if mapping.protect(rest.clone(), Access::ReadWrite).is_ok() {
             mapping.populate(rest.clone());
         }
-        mapping.protect(rest, Access::None).expect("moving a boundary back makes no new mapping");
+        self.close(rest);
     }
 }
 
