@@ -28,6 +28,7 @@
 //! | For | See |
 //! |---|---|
 //! | Host functions | [`Linker::func_wrap`], [`Function::new`], [`Caller`] |
+//! | Checking a module without compiling it | [`validate`] |
 //! | Many instances of a module | [`Linker::instantiate_pre`] |
 //! | Memories, globals and tables | [`Memory`], [`Global`], [`Table`] |
 //! | WASI | [`wasi::add_to_linker`], [`wasi::Wasi`] |
@@ -79,7 +80,7 @@ pub use compile::{Compilation, compile, compile_file};
 pub use engine::Engine;
 pub use error::Error;
 pub use load::{Loaded, load};
-pub use parse::{parse_module, read_module};
+pub use parse::{parse_module, read_module, validate};
 pub use sealift_ir::{ModuleError, Warning};
 pub use sealift_passes::{Options as PassOptions, UnknownPass, pass_names};
 pub use sealift_runtime::abi::{Placement, Slot, Target, TrapKind, UnknownTarget};

@@ -109,3 +109,22 @@ fn unknown_imports_can_fail_only_when_they_are_called() -> Outcome {
     assert_eq!(message(outcome), "unknown import `host.unknown`");
     Ok(())
 }
+
+#[test]
+fn validating_agrees_with_parsing() {
+    let valid = wat::parse_str("(module (func) (func (result i32) (i32.const 1)))").unwrap();
+    let sources: [(&[u8], bool); 7] = [
+        (&valid, true),
+        (b"(module (func (drop (v128.const i64x2 0 0))))", true),
+        (&valid[..valid.len() - 1], false),
+        (b"(module (func) (func (result i32)) (func (result i64)))", false),
+        (b"(module (memory 1 1 shared))", false),
+        (b"(module", false),
+        (b"", false),
+    ];
+    for (source, is_valid) in sources {
+        let outcome = sealift::validate(source).map_err(|error| error.to_string());
+        assert_eq!(outcome.is_ok(), is_valid);
+        assert_eq!(outcome, sealift::parse_module(source).map(drop).map_err(|it| it.to_string()));
+    }
+}

@@ -54,7 +54,8 @@ pub struct Module {
 impl Module {
     /// Validates and reads a module in the binary format.
     pub fn parse(bytes: Vec<u8>) -> Result<Self, ModuleError> {
-        let validate::Findings { uses, canonical_types } = validate::validate(&bytes)?;
+        let validate::Findings { bodies: uses, canonical_types } =
+            validate::validate(&bytes, uses::Uses::gather)?;
         let mut module = sections::read(&bytes)?;
         module.bytes = Arc::new(bytes);
         module.hierarchy = types::Hierarchy::new(&module.types, &canonical_types);
@@ -62,6 +63,11 @@ impl Module {
         constants::find_constant_globals(&mut module, &uses);
         constants::find_constant_tables(&mut module, &uses);
         Ok(module)
+    }
+
+    /// Checks that [`Self::parse`] would accept these bytes, in less time.
+    pub fn validate(bytes: &[u8]) -> Result<(), ModuleError> {
+        validate::validate(bytes, validate::only_validate).map(drop)
     }
 
     /// A copy whose code will count what it does. It has no hints, and no table is constant, since

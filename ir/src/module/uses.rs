@@ -20,7 +20,7 @@ pub(super) struct Uses {
 impl Uses {
     /// Validates `body` and notes what it uses.
     pub fn gather(
-        validator: &mut FuncValidator<ValidatorResources>,
+        validator: &mut FuncValidator<&ValidatorResources>,
         body: &FunctionBody<'_>,
     ) -> wasmparser::Result<Self> {
         let mut uses = Self::default();

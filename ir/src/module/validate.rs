@@ -4,11 +4,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wasmparser::types::TypesRef;
 use wasmparser::{
-    Chunk, Encoding, FuncToValidate, FuncValidatorAllocations, FunctionBody, Parser, Payload,
-    ValidPayload, Validator, ValidatorResources, WasmFeatures,
+    Chunk, Encoding, FuncToValidate, FuncValidator, FuncValidatorAllocations, FunctionBody, Parser,
+    Payload, Validator, ValidatorResources, WasmFeatures,
 };
 
-use super::uses::Uses;
 use super::{ModuleError, limits};
 
 /// The features that Sealift compiles.
@@ -34,23 +33,38 @@ const MAGIC: &[u8] = b"\0asm";
 
 type PendingBody<'a> = (FuncToValidate<ValidatorResources>, FunctionBody<'a>);
 
+/// Validates a function's body, and may learn something on its way.
+pub(super) type CheckBody<T> =
+    fn(&mut FuncValidator<&ValidatorResources>, &FunctionBody<'_>) -> wasmparser::Result<T>;
+
 /// What validation finds out on its way.
-pub(super) struct Findings {
-    /// What each defined function uses.
-    pub uses: Vec<Uses>,
+pub(super) struct Findings<T> {
+    /// What was learned of each defined function.
+    pub bodies: Vec<T>,
     /// For each type, the lowest index of an equal one.
     pub canonical_types: Vec<u32>,
 }
 
+/// The [`CheckBody`] that learns nothing.
+pub(super) fn only_validate(
+    validator: &mut FuncValidator<&ValidatorResources>,
+    body: &FunctionBody<'_>,
+) -> wasmparser::Result<()> {
+    validator.validate(body)
+}
+
 /// Checks a whole module.
-pub(super) fn validate(bytes: &[u8]) -> Result<Findings, ModuleError> {
+pub(super) fn validate<T: Send>(
+    bytes: &[u8],
+    check: CheckBody<T>,
+) -> Result<Findings<T>, ModuleError> {
     if bytes.is_empty() || !(bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes)) {
         return Err(ModuleError::NotWebAssembly);
     }
     if u32::try_from(bytes.len()).is_err() {
         return Err(ModuleError::PastLimit { limit: limits::MODULE_SIZE, offset: u32::MAX.into() });
     }
-    validate_with(SUPPORTED, bytes).map_err(|error| match error {
+    validate_with(SUPPORTED, bytes, check).map_err(|error| match error {
         ModuleError::Invalid { .. } => diagnose(bytes, error),
         _ => error,
     })
@@ -59,14 +73,14 @@ pub(super) fn validate(bytes: &[u8]) -> Result<Findings, ModuleError> {
 /// Tells a module that is invalid with every feature from one that only needs a missing feature.
 fn diagnose(bytes: &[u8], mut error: ModuleError) -> ModuleError {
     let all = UNSUPPORTED.iter().fold(SUPPORTED, |all, &(flag, _)| all | flag);
-    if let Err(error) = validate_with(all, bytes) {
+    if let Err(error) = validate_with(all, bytes, only_validate) {
         return error;
     }
     let mut features = SUPPORTED;
     for (flag, feature) in UNSUPPORTED {
         let ModuleError::Invalid { offset, .. } = error else { break };
         features |= flag;
-        match validate_with(features, bytes) {
+        match validate_with(features, bytes, only_validate) {
             Ok(_) => return ModuleError::Unsupported { feature, offset },
             Err(next) => error = next,
         }
@@ -75,21 +89,28 @@ fn diagnose(bytes: &[u8], mut error: ModuleError) -> ModuleError {
 }
 
 /// Of several errors, reports the one with the lowest offset.
-fn validate_with(features: WasmFeatures, bytes: &[u8]) -> Result<Findings, ModuleError> {
+fn validate_with<T: Send>(
+    features: WasmFeatures,
+    bytes: &[u8],
+    check: CheckBody<T>,
+) -> Result<Findings<T>, ModuleError> {
     let mut bodies = Vec::new();
     let sections = validate_sections(features, bytes, &mut bodies);
     let results: Vec<_> = bodies
-        .into_par_iter()
+        .par_iter()
         .map_init(FuncValidatorAllocations::default, |allocations, (function, body)| {
+            // Threads that each dropped a share of the resources would contend for its count.
+            let FuncToValidate { ref resources, index, ty, features } = *function;
+            let function = FuncToValidate { resources, index, ty, features };
             let mut validator = function.into_validator(std::mem::take(allocations));
-            let uses = Uses::gather(&mut validator, &body);
+            let outcome = check(&mut validator, body);
             *allocations = validator.into_allocations();
-            uses
+            outcome
         })
         .collect();
     // Every body that was found lies before the point at which the sections went wrong.
-    let uses = results.into_iter().collect::<Result<_, _>>()?;
-    sections.map(|canonical_types| Findings { uses, canonical_types })
+    let bodies = results.into_iter().collect::<Result<_, _>>()?;
+    sections.map(|canonical_types| Findings { bodies, canonical_types })
 }
 
 /// Checks everything but the function bodies, which it collects. Gives the canonical types.
@@ -112,6 +133,11 @@ fn validate_sections<'a>(
         };
         rest = &rest[consumed..];
         match &payload {
+            // The general method's result is large enough that copying it shows.
+            Payload::CodeSectionEntry(body) => {
+                bodies.push((validator.code_section_entry(body)?, body.clone()));
+                continue;
+            }
             Payload::Version { encoding: Encoding::Component, range, .. } => {
                 let offset = range.start;
                 return Err(ModuleError::Unsupported { feature: "components", offset });
@@ -119,11 +145,10 @@ fn validate_sections<'a>(
             Payload::CodeSectionStart { unchecked_range, .. } => code_end = unchecked_range.end,
             _ => {}
         }
-        match validator.payload(&payload)? {
-            ValidPayload::Func(function, body) => bodies.push((function, body)),
-            ValidPayload::End(types) => return Ok(canonical_types(types.as_ref())),
-            ValidPayload::Ok | ValidPayload::Parser(_) => {}
+        if let Payload::End(offset) = payload {
+            return Ok(canonical_types(validator.end(offset)?.as_ref()));
         }
+        validator.payload(&payload)?;
     }
 }
 
