@@ -1,18 +1,20 @@
 //! An artifact as executables, objects and precompiled modules all store it: the code as it is,
 //! and a *description*, which holds everything else.
 //!
-//! Only the [`ModuleInfo`] is decoded on loading; the rest is used where it lies.
+//! Only the [`ModuleInfo`] is decoded on loading; the rest is used where it lies:
+//!
+//! ```text
+//! | info | the sizes of the next three | data | sites | positions | functions' symbols |
+//! ```
 
 use std::borrow::Cow;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::artifact::{Artifact, ModuleInfo};
 use crate::module::Code;
-use crate::symbols::Symbols;
+use crate::symbols::{self, Symbols};
 use crate::sys::{self, Access, Mapping};
 use crate::{Error, Module};
 
@@ -26,20 +28,14 @@ pub const FINGERPRINT: u64 = match u64::from_str_radix(env!("SEALIFT_FINGERPRINT
 /// A multiple of the page size of every supported system.
 pub const PAGE_ALIGNMENT: usize = 64 << 10;
 
-#[derive(Serialize, Deserialize)]
-struct Description<'a> {
-    info: Cow<'a, ModuleInfo>,
-    data: &'a [u8],
-    sites: &'a [u8],
-    symbol_details: &'a [u8],
-}
-
 /// Encodes all of an artifact but its code.
-pub fn describe(artifact: &Artifact) -> Vec<u8> {
+pub fn describe(Artifact { info, data, source_map, .. }: &Artifact) -> Vec<u8> {
+    let (sites, positions) = symbols::pack(source_map);
+    let parts = [data, &sites, &positions];
     let encode = || {
-        let (sites, symbol_details) = &Symbols::encode(&artifact.source_map)?;
-        let (info, data) = (Cow::Borrowed(&artifact.info), &artifact.data);
-        postcard::to_stdvec(&Description { info, data, sites, symbol_details })
+        let head = postcard::to_stdvec(&(info, parts.map(Vec::len)))?;
+        let functions = postcard::to_stdvec(&source_map.functions)?;
+        postcard::Result::Ok([&head[..], data, &sites, &positions, &functions].concat())
     };
     encode().expect("plain data can be written to a vector")
 }
@@ -72,11 +68,15 @@ unsafe fn load_with<'a>(
     description: &'a [u8],
     keep: impl Fn(&'a [u8]) -> Cow<'static, [u8]>,
 ) -> Result<Module, Error> {
-    let Description { info, data, sites, symbol_details } =
-        postcard::from_bytes(description).map_err(Error::Payload)?;
-    let symbols = Symbols::from_encoded(keep(sites), keep(symbol_details));
+    let ((info, sizes), mut rest): ((ModuleInfo, [usize; 3]), _) =
+        postcard::take_from_bytes(description).map_err(Error::Payload)?;
+    let [Some(data), Some(sites), Some(positions)] = sizes.map(|size| rest.split_off(..size))
+    else {
+        return Err(Error::Payload(postcard::Error::DeserializeUnexpectedEnd));
+    };
+    let symbols = Symbols::from_stored(keep(sites), keep(positions), keep(rest));
     // SAFETY: the caller vouches for the parts.
-    unsafe { Module::from_parts(info.into_owned(), code, keep(data), symbols) }
+    unsafe { Module::from_parts(info, code, keep(data), symbols) }
 }
 
 /// Read-only bytes among which a stored artifact lies.
@@ -86,13 +86,17 @@ pub struct Mapped {
 }
 
 impl Mapped {
-    /// Maps a whole file.
+    /// Maps a whole regular file.
     ///
     /// # Safety
     ///
     /// The file's contents must not change while this value or a module made from it exists.
     pub unsafe fn file(file: &File) -> io::Result<Self> {
-        let length = file.metadata()?.len() as usize;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let length = metadata.len() as usize;
         Ok(Self { mapping: Mapping::of_file(file, length)?, length })
     }
 

@@ -12,32 +12,35 @@ use crate::backtrace::Frame;
 /// position and the trap.
 type PackedSite = [u8; 9];
 
-const NO_POSITION: u32 = u32::MAX;
+/// A [`Position`] as bytes: the function, the offset and the caller.
+type PackedPosition = [[u8; 4]; 3];
 
-/// The parts of a source map that only backtraces need.
-type Details = (Vec<Position>, Vec<FunctionSymbol>);
+const NO_POSITION: u32 = u32::MAX;
 
 /// A module's source map.
 pub(crate) struct Symbols {
     sites: Cow<'static, [u8]>,
-    details: LazyLock<Details, Box<dyn FnOnce() -> Details + Send>>,
+    positions: Cow<'static, [u8]>,
+    functions: LazyLock<Vec<FunctionSymbol>, Box<dyn FnOnce() -> Vec<FunctionSymbol> + Send>>,
 }
 
 impl Symbols {
     pub(crate) fn new(map: SourceMap) -> Self {
-        let sites = pack_sites(&map.sites).into();
-        Self { sites, details: LazyLock::new(Box::new(|| (map.positions, map.functions))) }
+        let (sites, positions) = pack(&map);
+        let SourceMap { functions, .. } = map;
+        let (sites, positions) = (sites.into(), positions.into());
+        Self { sites, positions, functions: LazyLock::new(Box::new(|| functions)) }
     }
 
-    /// The two arguments from which [`Self::from_encoded`] restores `map`.
-    pub(crate) fn encode(map: &SourceMap) -> postcard::Result<(Vec<u8>, Vec<u8>)> {
-        Ok((pack_sites(&map.sites), postcard::to_stdvec(&(&map.positions, &map.functions))?))
-    }
-
-    /// Reads nothing until the first trap.
-    pub(crate) fn from_encoded(sites: Cow<'static, [u8]>, details: Cow<'static, [u8]>) -> Self {
-        let decode = move || postcard::from_bytes(&details).expect("`encode` wrote these bytes");
-        Self { sites, details: LazyLock::new(Box::new(decode)) }
+    /// Takes what [`pack`] gave, and the encoded functions. It reads nothing until the first trap.
+    pub(crate) fn from_stored(
+        sites: Cow<'static, [u8]>,
+        positions: Cow<'static, [u8]>,
+        functions: Cow<'static, [u8]>,
+    ) -> Self {
+        let decode =
+            move || postcard::from_bytes(&functions).expect("`describe` wrote these bytes");
+        Self { sites, positions, functions: LazyLock::new(Box::new(decode)) }
     }
 
     pub(crate) fn trap_at(&self, offset: u32) -> Option<TrapKind> {
@@ -45,12 +48,13 @@ impl Symbols {
     }
 
     pub(crate) fn frames_at(&self, offset: u32, faulted: bool) -> Vec<Frame> {
-        let (positions, functions) = &*self.details;
-        frames(self.sites_at(offset), positions, functions, offset, faulted)
+        let positions: &[PackedPosition] = self.positions.as_chunks().0.as_chunks().0;
+        let position = |index| unpack_position(positions[index]);
+        frames(self.sites_at(offset), position, &self.functions, offset, faulted)
     }
 
     fn sites_at(&self, offset: u32) -> impl Iterator<Item = Site> {
-        sites_at(self.sites.as_chunks().0, unpack, offset)
+        sites_at(self.sites.as_chunks().0, unpack_site, offset)
     }
 }
 
@@ -61,7 +65,7 @@ impl SourceMap {
 
     pub(crate) fn frames_at(&self, offset: u32, faulted: bool) -> Vec<Frame> {
         let sites = sites_at(&self.sites, Site::clone, offset);
-        frames(sites, &self.positions, &self.functions, offset, faulted)
+        frames(sites, |index| self.positions[index], &self.functions, offset, faulted)
     }
 }
 
@@ -73,7 +77,7 @@ fn sites_at<S>(sites: &[S], read: fn(&S) -> Site, offset: u32) -> impl Iterator<
 /// The frames at `offset`, given the sites there.
 fn frames(
     mut sites: impl Iterator<Item = Site>,
-    positions: &[Position],
+    position_at: impl Fn(usize) -> Position,
     functions: &[FunctionSymbol],
     offset: u32,
     faulted: bool,
@@ -85,7 +89,7 @@ fn frames(
     };
     match sites.find(|site| site.trap.is_some() == faulted) {
         Some(site) => {
-            let position = |index: Option<u32>| index.map(|index| positions[index as usize]);
+            let position = |index: Option<u32>| index.map(|index| position_at(index as usize));
             iter::successors(position(site.position), |inner| position(inner.caller))
                 .map(|position| frame(position.function, Some(position.offset)))
                 .collect()
@@ -98,17 +102,30 @@ fn frames(
     }
 }
 
-fn pack_sites(sites: &[Site]) -> Vec<u8> {
-    sites.iter().map(pack).collect::<Vec<_>>().into_flattened()
+/// A map's sites and its positions, as they are searched where they lie.
+pub(crate) fn pack(map: &SourceMap) -> (Vec<u8>, Vec<u8>) {
+    let sites: Vec<_> = map.sites.iter().map(pack_site).collect();
+    let positions: Vec<_> = map.positions.iter().map(pack_position).collect();
+    (sites.into_flattened(), positions.into_flattened().into_flattened())
 }
 
-fn pack(site: &Site) -> PackedSite {
-    let [a, b, c, d] = site.code_offset.to_le_bytes();
-    let [e, f, g, h] = site.position.unwrap_or(NO_POSITION).to_le_bytes();
-    [a, b, c, d, e, f, g, h, site.trap.map_or(u8::MAX, |trap| trap as u8)]
+fn pack_position(&Position { function, offset, caller }: &Position) -> PackedPosition {
+    [function, offset, caller.unwrap_or(NO_POSITION)].map(u32::to_le_bytes)
 }
 
-fn unpack(&[a, b, c, d, e, f, g, h, trap]: &PackedSite) -> Site {
+fn unpack_position(packed: PackedPosition) -> Position {
+    let [function, offset, caller] = packed.map(u32::from_le_bytes);
+    Position { function, offset, caller: (caller != NO_POSITION).then_some(caller) }
+}
+
+fn pack_site(site: &Site) -> PackedSite {
+    let position = u64::from(site.position.unwrap_or(NO_POSITION));
+    let mut packed = [site.trap.map_or(u8::MAX, |trap| trap as u8); 9];
+    packed[..8].copy_from_slice(&(position << 32 | u64::from(site.code_offset)).to_le_bytes());
+    packed
+}
+
+fn unpack_site(&[a, b, c, d, e, f, g, h, trap]: &PackedSite) -> Site {
     Site {
         code_offset: u32::from_le_bytes([a, b, c, d]),
         // Postcard encodes a variant as its index, so no second list of the kinds is needed.
@@ -126,7 +143,7 @@ mod tests {
         for trap in [None, Some(TrapKind::Unreachable), Some(TrapKind::Host)] {
             for position in [None, Some(0), Some(0x0102_0304)] {
                 let site = Site { code_offset: 0x0a0b_0c0d, trap, position };
-                assert_eq!(unpack(&pack(&site)), site);
+                assert_eq!(unpack_site(&pack_site(&site)), site);
             }
         }
     }

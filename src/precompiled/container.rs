@@ -46,8 +46,8 @@ impl Container<&[u8]> {
         let sizes = parts.map(|part| part.len() as u64);
         let words = [u64::from_le_bytes(MAGIC), VERSION, 0, self.abi].into_iter().chain(sizes);
 
-        let mut file: Vec<_> = words.flat_map(u64::to_le_bytes).collect();
-        file.reserve_exact(ranges[PARTS - 1].end - HEADER_SIZE);
+        let mut file = Vec::with_capacity(ranges[PARTS - 1].end);
+        file.extend(words.flat_map(u64::to_le_bytes));
         for (part, range) in parts.into_iter().zip(ranges) {
             file.resize(range.start, 0);
             file.extend_from_slice(part);

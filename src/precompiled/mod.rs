@@ -17,9 +17,10 @@ mod container;
 mod options;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use sealift_runtime::abi::Target;
 use sealift_runtime::stored::{self, Mapped};
@@ -110,12 +111,8 @@ pub fn is_precompiled_file(path: impl AsRef<Path>) -> bool {
 /// exists, but not written to.
 pub unsafe fn from_file(path: impl AsRef<Path>) -> Result<Loaded, Error> {
     let path = path.as_ref();
-    let map = |file: File| match file.metadata()?.is_file() {
-        // SAFETY: the caller promises that the file does not change.
-        true => unsafe { Mapped::file(&file) },
-        false => Err(io::Error::other("it is not a regular file")),
-    };
-    let mapped = File::open(path).and_then(map);
+    // SAFETY: the caller promises that the file does not change.
+    let mapped = File::open(path).and_then(|file| unsafe { Mapped::file(&file) });
     let mapped = mapped.map_err(Error::reading(path))?;
     load(mapped, Mapped::bytes, Some(path), |mapped, description, code| {
         // SAFETY: the caller trusts the file, so this compiler wrote it for this kind of machine.
@@ -169,6 +166,9 @@ fn load<F>(
 
 /// Changes with the runtime, and also with the compiler, so that no fixed bug lives on in a file.
 fn abi() -> u64 {
-    let parts = (stored::FINGERPRINT, sealift_targets::FINGERPRINT);
-    twox_hash::XxHash3_64::oneshot(format!("{parts:?}").as_bytes())
+    static ABI: LazyLock<u64> = LazyLock::new(|| {
+        let parts = (stored::FINGERPRINT, sealift_targets::FINGERPRINT);
+        twox_hash::XxHash3_64::oneshot(format!("{parts:?}").as_bytes())
+    });
+    *ABI
 }

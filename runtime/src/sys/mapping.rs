@@ -78,14 +78,9 @@ impl Mapping {
         Ok(Self { start: start.cast(), length })
     }
 
-    /// Reserves room for `length` bytes, and a page even for none.
-    fn with_room_for(length: usize) -> io::Result<Self> {
-        Self::reserve(round_to_pages(length + 1))
-    }
-
-    /// Maps a copy of `bytes`.
+    /// Maps a copy of `bytes`, and a page even for none.
     pub(crate) fn copy_of(bytes: &[u8], access: Access) -> io::Result<Self> {
-        let mapping = Self::with_room_for(bytes.len())?;
+        let mapping = Self::reserve(round_to_pages(bytes.len() + 1))?;
         mapping.protect(0..mapping.length, Access::ReadWrite)?;
         // SAFETY: the mapping is new, writable and long enough.
         unsafe { mapping.start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
@@ -93,13 +88,16 @@ impl Mapping {
         Ok(mapping)
     }
 
-    /// Maps the first `length` bytes of a file for reading, with its pages faulted in.
+    /// Maps the first `length` bytes of a file for reading. Populating it would visit each page,
+    /// which takes longer than the faults, since those map many at once.
     pub(crate) fn of_file(file: &File, length: usize) -> io::Result<Self> {
-        let (mapping, flags) =
-            (Self::with_room_for(length)?, libc::MAP_PRIVATE | libc::MAP_POPULATE);
-        // SAFETY: the mapping is new.
-        unsafe { mapping.map_file(0..mapping.length, file, Access::Read, flags) }?;
-        Ok(mapping)
+        let (length, file) = (round_to_pages(length.max(1)), file.as_raw_fd());
+        // SAFETY: without `MAP_FIXED`, no existing mapping is affected.
+        let start = unsafe {
+            libc::mmap(ptr::null_mut(), length, libc::PROT_READ, libc::MAP_PRIVATE, file, 0)
+        };
+        check(start != libc::MAP_FAILED)?;
+        Ok(Self { start: start.cast(), length })
     }
 
     /// Makes a file of `length` zeros that lives in memory, and a mapping that writes to it.
