@@ -3,9 +3,9 @@
 //! Compiled code is their only caller. It passes its own context and valid indices, and extends
 //! 32-bit operands to 64 bits with zeros.
 
-use std::slice;
 use std::sync::LazyLock;
 use std::time::Instant;
+use std::{ptr, slice};
 
 use crate::abi::{Builtin, CalleeCount, GAVE_UP, JUST_RESUMED};
 use crate::activation::Activation;
@@ -74,22 +74,27 @@ extern "C" fn memory_grow(code: Running, memory: u32, pages: u64) -> u64 {
     old_size(code.instance().memory(memory).grow(pages))
 }
 
-extern "C" fn memory_init(
+/// # Safety
+///
+/// `to` must be the start of `length` bytes of a memory.
+unsafe extern "C" fn memory_init(
     code: Running,
-    memory: u32,
     segment: u32,
-    to: u64,
+    to: *mut u8,
     from: u64,
     length: u64,
-) -> u64 {
-    // SAFETY: no memory of a store is borrowed while its code runs.
-    in_bounds(unsafe { code.instance().init_memory(memory, segment, to, from, length) })
+) -> *mut u8 {
+    let data = code.instance().data(segment);
+    let Some(part) = span(from, length, data.len()).and_then(|range| data.get(range)) else {
+        return ptr::null_mut();
+    };
+    // SAFETY: the caller vouches for the range, and no memory of a store is borrowed while its code
+    // runs. Returning what `memcpy` does makes this a jump.
+    unsafe { libc::memcpy(to.cast(), part.as_ptr().cast(), part.len()).cast() }
 }
 
 extern "C" fn data_drop(code: Running, segment: u32) {
-    if let Some(is_dropped) = code.instance().dropped_data.get(segment as usize) {
-        is_dropped.set(true);
-    }
+    code.instance().drop_data(segment);
 }
 
 extern "C" fn table_grow(code: Running, table: u32, value: u64, count: u64) -> u64 {

@@ -34,7 +34,8 @@ pub(crate) struct InstanceState {
     pub(crate) failures: Failures,
     /// The references in each element segment that is not yet dropped.
     pub(crate) elements: Vec<RefCell<Vec<u64>>>,
-    pub(crate) dropped_data: Vec<Cell<bool>>,
+    /// The bytes of each data segment, which lie in the module.
+    pub(crate) data: Vec<Cell<*const [u8]>>,
     /// Stands for the tables that are part of the code.
     pub(crate) _constant_tables: Charge,
 }
@@ -62,8 +63,15 @@ impl FunctionRecords {
         unsafe { &*self.0 }
     }
 
+    #[inline]
     pub(crate) fn start(&self) -> usize {
         self.0.addr()
+    }
+
+    /// The index of the function to which `reference`, which is one of these, refers.
+    #[inline]
+    pub(crate) fn index_of(&self, reference: usize) -> u32 {
+        ((reference - self.start()) / size_of::<FunctionRecord>()) as u32
     }
 
     /// The index of the function to which `reference` refers, if it is one of these.
@@ -94,6 +102,7 @@ impl InstanceState {
     /// # Safety
     ///
     /// `context` must be the context pointer of an instance that outlives the result.
+    #[inline]
     pub(crate) unsafe fn from_context<'a>(context: *mut u8) -> &'a Self {
         // SAFETY: instantiation sets this field before any code runs.
         unsafe { &*context.offset(ContextLayout::INSTANCE as isize).cast::<*const Self>().read() }
@@ -134,9 +143,13 @@ impl InstanceState {
 
     /// The bytes of a data segment, of which a dropped one has none.
     pub(crate) fn data(&self, segment: u32) -> &[u8] {
-        match self.dropped_data.get(segment as usize).map(Cell::get) {
-            Some(false) => self.module.data_segment(segment),
-            Some(true) | None => &[],
+        // SAFETY: the instance keeps its module.
+        self.data.get(segment as usize).map_or(&[], |bytes| unsafe { &*bytes.get() })
+    }
+
+    pub(crate) fn drop_data(&self, segment: u32) {
+        if let Some(bytes) = self.data.get(segment as usize) {
+            bytes.set(&[]);
         }
     }
 
@@ -154,24 +167,17 @@ impl InstanceState {
         self.table(table).write(to, length, |index| items[index])
     }
 
-    /// `memory.init`: writes nothing if either range is out of bounds.
+    /// Copies a whole data segment into a memory, unless it does not fit.
     ///
     /// # Safety
     ///
     /// The memory must not be borrowed.
-    pub(crate) unsafe fn init_memory(
-        &self,
-        memory: u32,
-        segment: u32,
-        to: u64,
-        from: u64,
-        length: u64,
-    ) -> Option<()> {
+    pub(crate) unsafe fn init_memory(&self, memory: u32, segment: u32, to: u64) -> Option<()> {
         let data = self.data(segment);
         // SAFETY: the bytes are accessible, and the caller promises that this is the only borrow.
         let bytes = unsafe { &mut *self.memory(memory).bytes() };
-        let to = span(to, length, bytes.len())?;
-        bytes[to].copy_from_slice(&data[span(from, length, data.len())?]);
+        let to = span(to, data.len() as u64, bytes.len())?;
+        bytes[to].copy_from_slice(data);
         Some(())
     }
 }

@@ -6,7 +6,7 @@ use std::ptr;
 use std::rc::Rc;
 
 use crate::abi::Extent;
-use crate::artifact::{Limits, TableType};
+use crate::artifact::{Limits, TableType, ValueType};
 use crate::heap::Collector;
 use crate::limits::{Budget, Charge};
 use crate::{Error, Resource, sys};
@@ -60,14 +60,20 @@ impl ReferenceTable {
         self.extent.get()
     }
 
+    #[inline]
+    pub(crate) fn element_type(&self) -> ValueType {
+        self.declared.element
+    }
+
     /// The element at `index`, unless that is out of bounds.
+    #[inline]
     pub(crate) fn get(&self, index: u64) -> Option<u64> {
         self.elements.borrow().get(index as usize).copied()
     }
 
     /// Shows the collector the elements, unless they are functions.
     pub(crate) fn trace(&self, collector: &mut Collector<'_>) {
-        if self.ty().element.is_traced() {
+        if self.element_type().is_traced() {
             self.elements.borrow_mut().iter_mut().for_each(|element| collector.visit(element));
         }
     }
@@ -115,7 +121,7 @@ impl ReferenceTable {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::artifact::{AddressType, ValueType};
+    use crate::artifact::AddressType;
 
     fn table(minimum: u64) -> Result<ReferenceTable, Error> {
         let limits = Limits { minimum, maximum: None };

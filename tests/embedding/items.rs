@@ -123,3 +123,23 @@ fn a_table_of_one_function_type_refuses_others() -> Outcome {
     assert_eq!(table.get(&store, 0)?, fits);
     Ok(())
 }
+
+#[test]
+fn a_table_gives_each_function_with_its_own_instance() -> Outcome {
+    let module = module(
+        r#"(module (import "" "table" (table 3 funcref)) (import "" "at" (global $at i32))
+             (func) (func $own (export "own") (result i32) (global.get $at))
+             (elem (global.get $at) $own))"#,
+    );
+    let mut store = Store::new();
+    let limits = Limits { minimum: 3, maximum: None };
+    let ty = TableType { address: sealift::AddressType::I32, element: ValueType::FUNCREF, limits };
+    let table = Table::new(&mut store, ty, Value::FuncRef(None))?;
+    for at in 0..2 {
+        let global = Global::new(&mut store, GlobalType { value: I32, mutable: false }, at.into())?;
+        let instance = store.instantiate(&module, &[table.into(), global.into()])?;
+        assert_eq!(table.get(&store, at as u64)?, Value::FuncRef(instance.get_func(&store, "own")));
+    }
+    assert_eq!(table.get(&store, 2)?, Value::FuncRef(None));
+    Ok(())
+}

@@ -44,7 +44,13 @@ impl Snippet<'_> {
     }
 
     pub(super) fn memory_init(&mut self, memory: u32, segment: u32) -> Nodes {
-        self.delegate_checked(Builtin::MemoryInit, &[memory, segment], TrapCause::MemoryOutOfBounds)
+        let [to, from, length] = self.parameters();
+        let size = self.memory_length(memory);
+        let to = self.checked_range(memory, size, to, length);
+        let (context, segment) = (self.context(), self.graph.constant(Type::I64, segment.into()));
+        let copied = self.call_builtin(Builtin::MemoryInit, &[context, segment, to, from, length]);
+        self.trap_if_zero(copied, TrapCause::MemoryOutOfBounds);
+        Nodes::new()
     }
 
     pub(super) fn data_drop(&mut self, segment: u32) -> Nodes {

@@ -1,7 +1,7 @@
 //! The runtime's functions that compiled code calls.
 
 /// A function of the runtime. Its arguments and its result are all `u64`, in the C convention.
-/// Those that check bounds return 1 on success and, having written nothing, 0 on failure.
+/// Those that check bounds return 0 on failure, having written nothing, and else another number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
     /// `(to, from, length)`: `memmove` between host addresses that the caller has checked.
@@ -10,7 +10,8 @@ pub enum Builtin {
     FillBytes,
     /// `(context, memory, pages)`: the old size in pages, or all ones.
     MemoryGrow,
-    /// `(context, memory, segment, to, from, length)`: checks bounds.
+    /// `(context, segment, to, from, length)`: copies part of a data segment to a host address that
+    /// the caller has checked. It checks the segment's bounds.
     MemoryInit,
     /// `(context, segment)`
     DataDrop,

@@ -58,6 +58,7 @@ impl HeapType {
     }
 
     /// The most general type of the hierarchy that this one is in.
+    #[inline]
     pub fn top(self) -> Self {
         match self {
             Self::Func | Self::NoFunc | Self::Defined(TypeKind::Func, _) => Self::Func,
@@ -84,6 +85,7 @@ impl ValueType {
     }
 
     /// Whether a value of this type may refer to an object that the collector moves.
+    #[inline]
     pub(crate) fn is_traced(self) -> bool {
         matches!(self, Self::Ref(ty) if ty.heap.top() != HeapType::Func)
     }

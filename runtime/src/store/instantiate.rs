@@ -109,7 +109,9 @@ impl StoreCore {
             is_initialized: false.into(),
             failures: Default::default(),
             elements: vec![RefCell::default(); info.element_segments.len()],
-            dropped_data: vec![Cell::new(false); info.data_segments.len()],
+            data: (0..info.data_segments.len() as u32)
+                .map(|index| Cell::new(module.data_segment(index) as _))
+                .collect(),
             _constant_tables: constant_tables,
         })
     }
@@ -208,12 +210,11 @@ impl StoreCore {
             if !has_image {
                 let address = info.memories[target.index as usize].address;
                 let to = instance.evaluate(&self.heap, &target.offset)? as u64 & address.maximum();
-                let length = segment.bytes.len() as u64;
                 // SAFETY: `&mut self` rules out other borrows of the store's memories.
-                unsafe { instance.init_memory(target.index, index, to, 0, length) }
+                unsafe { instance.init_memory(target.index, index, to) }
                     .ok_or(TrapKind::MemoryOutOfBounds)?;
             }
-            instance.dropped_data[index as usize].set(true);
+            instance.drop_data(index);
         }
         Ok(())
     }

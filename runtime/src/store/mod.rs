@@ -171,6 +171,7 @@ impl StoreCore {
         Ok(&self.instances[self.id.open(instance.0)? as usize])
     }
 
+    #[inline]
     fn wasm_function(&self, instance: &InstanceState, index: u32) -> Function {
         Function(self.id.wrap(FunctionKey::Wasm { instance: instance.index, index }))
     }

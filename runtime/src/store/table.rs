@@ -32,31 +32,38 @@ impl Table {
     }
 
     /// The element at `index`.
+    #[inline]
     pub fn get(self, store: &StoreCore, index: u64) -> Result<Value, Error> {
         let table = self.state(store)?;
         let bits = table.get(index).ok_or_else(|| out_of_bounds(table, index))?;
-        Ok(store.decode(table.ty().element, &bits.into()))
+        if table.element_type().is_traced() {
+            return Ok(store.decode(table.element_type(), &bits.into()));
+        }
+        // SAFETY: a table that holds no objects holds its store's functions.
+        Ok(Value::FuncRef(unsafe { store.function_at(bits) }))
     }
 
     /// Replaces the element at `index`.
     pub fn set(self, store: &mut StoreCore, index: u64, value: Value) -> Result<(), Error> {
         let table = self.state(store)?;
-        let bits = store.encode(table.ty().element, &value)? as u64;
+        let bits = store.encode(table.element_type(), &value)? as u64;
         table.write(index, 1, |_| bits).ok_or_else(|| out_of_bounds(table, index))
     }
 
     /// Appends `count` copies of `value`, and returns the old size.
     pub fn grow(self, store: &mut StoreCore, count: u64, value: Value) -> Result<u64, Error> {
         let table = self.state(store)?;
-        let bits = store.encode(table.ty().element, &value)? as u64;
+        let bits = store.encode(table.element_type(), &value)? as u64;
         table.grow(bits, count).ok_or(Error::CannotGrow { what: "table", by: count })
     }
 
+    #[inline]
     fn state(self, store: &StoreCore) -> Result<&ReferenceTable, Error> {
         Ok(&store.tables[store.id.open(self.0)? as usize])
     }
 }
 
+#[cold]
 fn out_of_bounds(table: &ReferenceTable, index: u64) -> Error {
     Error::TableAccess { index, size: table.ty().limits.minimum }
 }

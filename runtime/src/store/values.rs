@@ -4,9 +4,10 @@
 
 use super::{Function, FunctionKey, Object, Reference, StoreCore, Value};
 use crate::Error;
-use crate::abi::{LEAST_I31, Slot};
+use crate::abi::{FunctionRecord, LEAST_I31, Slot};
 use crate::artifact::{HeapType, RefType, TypeKind, ValueType};
 use crate::heap::{HandleKey, HostData, type_id_at};
+use crate::instance::InstanceState;
 
 /// The reference to the host's number zero.
 const LEAST_HOST_NUMBER: i64 = i64::MIN;
@@ -187,6 +188,20 @@ impl StoreCore {
             HeapType::Extern => Value::ExternRef(reference()),
             _ => Value::AnyRef(reference()),
         })
+    }
+
+    /// The function to which a reference refers, unless that is null.
+    ///
+    /// # Safety
+    ///
+    /// The reference must be null or one that an instance of this store made.
+    #[inline]
+    pub(super) unsafe fn function_at(&self, reference: u64) -> Option<Function> {
+        // SAFETY: such a reference is the address of a record in the context that the record names.
+        let instance = unsafe {
+            InstanceState::from_context((reference as *const FunctionRecord).as_ref()?.context)
+        };
+        Some(self.wasm_function(instance, instance.records.index_of(reference as usize)))
     }
 
     /// The function of this store to which a slot refers, if any.
