@@ -88,7 +88,16 @@ def prepare(session: Session, functions: int) -> None:
     (folder / "hints.txt").write_bytes(subprocess.check_output(show, cwd=folder))
 
 
-def measure(session: Session) -> Iterator[Row]:
+def compare_yosys(session: Session, name: str, folder: Path) -> Row:
+    """Yosys prints its version, so nearly all of the time is its start."""
+    wasm = shlex.quote(str(folder.resolve() / "yosys.wasm"))
+    time_sealift(session, f"compile --emit module {wasm} -o yosys.sealift")
+    time_peer(session, f"precompile {wasm} yosys.cwasm")
+    ours = partial(time_sealift, session, "run --dir . --allow-precompiled yosys.sealift -V")
+    return session.compare(name, ours, partial(time_peer, session, "run yosys.cwasm _start -V"))
+
+
+def measure(session: Session, yosys: Path | None) -> Iterator[Row]:
     if session.only.search("--version"):
         yield session.compare("--version", partial(time_start, session))
     commands = {**BESIDE_WASMTIME, **{name: (ours,) for name, ours in ALONE.items()}}
@@ -99,3 +108,5 @@ def measure(session: Session) -> Iterator[Row]:
         for name in wanted:
             timers = zip((time_sealift, time_peer), named[name], strict=False)
             yield session.compare(name, *(partial(timer, session, it) for timer, it in timers))
+    if yosys and session.only.search(name := "run --allow-precompiled, Yosys"):
+        yield compare_yosys(session, name, yosys)

@@ -24,13 +24,18 @@ def run(path: str, export: str = "_start", *arguments: str) -> None:
     module = load(engine, path)
     linker, store, wasi = wasmtime.Linker(engine), wasmtime.Store(engine), wasmtime.WasiConfig()
     linker.define_wasi()
+    wasi.argv = [path, *arguments]
     wasi.inherit_stdin()
     wasi.inherit_stdout()
     wasi.preopen_dir(".", ".")
     store.set_wasi(wasi)
     function = linker.instantiate(store, module).exports(store)[export]
     assert isinstance(function, wasmtime.Func)
-    function(store, *map(int, arguments))
+    try:
+        function(store, *map(int, arguments if export != "_start" else []))
+    except wasmtime.ExitTrap as end:
+        if end.code != 0:
+            raise
 
 
 def precompile(path: str, out: str) -> None:

@@ -1,4 +1,4 @@
-//! What is done with a module short of compiling it: validating, storing, loading and linking it.
+//! What is done with a module besides running it: validating, storing, loading and linking it.
 
 use std::fs;
 use std::path::Path;
@@ -44,7 +44,10 @@ fn sealift(mut timer: Timer<'_>, file: &Path, names: &[String]) {
 
     for count in FUNCTIONS {
         let (binary, group) = (module(count), |action| format!("{action}/{count}-functions"));
-        timer.time(group("validate"), || sealift::parse_module(&binary[..]).unwrap());
+        timer.time(group("validate"), || sealift::validate(&binary).unwrap());
+        timer.time(group("compile-and-serialize"), || {
+            sealift::compile(&binary[..], &Options::default()).unwrap().precompiled()
+        });
         let compilation = sealift::compile(binary, &Options::default()).unwrap();
         timer.time(group("serialize"), || compilation.precompiled());
         let bytes = compilation.precompiled();
@@ -76,6 +79,7 @@ fn wasmtime(mut timer: Timer<'_>, file: &Path, names: &[String]) {
     for count in FUNCTIONS {
         let (binary, group) = (module(count), |action| format!("{action}/{count}-functions"));
         timer.time(group("validate"), || Module::validate(engine, &binary).unwrap());
+        timer.time(group("compile-and-serialize"), || engine.precompile_module(&binary).unwrap());
         let module = Module::new(engine, binary).unwrap();
         timer.time(group("serialize"), || module.serialize().unwrap());
         let bytes = module.serialize().unwrap();
