@@ -83,8 +83,7 @@ pub fn run_and_inspect(
     arguments: &[Value],
     inspect: impl FnOnce(&StoreCore, Instance),
 ) -> Result<Outcome, Error> {
-    let wasi = Wasi::new(config)?.looking_ahead();
-    let mut store = Store::with_data_and_heap(wasi, module.info().heap);
+    let mut store = Store::with_data_and_heap(Wasi::new(config)?, module.info().heap);
     let linked = linker()?.instantiate_pre(module)?;
     entry_type(module.info(), entry)?;
     store.set_limits(bounds.limits);

@@ -150,11 +150,6 @@ impl Descriptor {
         self.check(self.rights, needed).map(|()| Some(stream))
     }
 
-    /// Whether this is one of the process's standard streams.
-    pub fn is_inherited(&self) -> bool {
-        matches!(self.handle, Handle::Inherited(_))
-    }
-
     /// The start of a path, for an operation that takes the `needed` rights.
     pub fn directory(&self, needed: Rights) -> Result<Beneath<'_>> {
         let Handle::Directory(directory) = &self.handle else { return Err(Errno::NOTDIR) };

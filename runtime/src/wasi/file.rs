@@ -43,19 +43,7 @@ pub fn fd_read(
     let (source, needed) = (wasi.descriptors.get_mut(fd)?, Rights::READ);
     let bytes = match source.buffer(needed)? {
         Some(_) => wasi.buffers.read(&mut memory.scatter(list, count)?)?,
-        None => {
-            let (file, mut buffers) = (source.file(needed)?, memory.scatter(list, count)?);
-            let served = match &mut wasi.lookahead {
-                // Of the standard streams, only the input has the right to be read.
-                Some(lookahead) if source.is_inherited() => lookahead.read(&mut buffers),
-                Some(lookahead) => {
-                    lookahead.settle();
-                    None
-                }
-                None => None,
-            };
-            served.map_or_else(|| read(file, &mut buffers, source.offset()), Ok)?
-        }
+        None => read(source.file(needed)?, &mut memory.scatter(list, count)?, source.offset())?,
     };
     source.advance(bytes);
     memory.put(out, bytes as u32);

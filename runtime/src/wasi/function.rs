@@ -30,7 +30,6 @@ pub struct Function {
 macro_rules! functions {
     ($($module:ident: $($name:ident),+;)+) => {
         &[$($(describe(stringify!($name), &$module::$name, |wasi, memory, slots| {
-            wasi.prepare_for(stringify!($name));
             slots[0] = $module::$name.run(wasi, &mut Memory::new(memory), slots)?.0.into();
             Ok(())
         })),+),+]

@@ -15,7 +15,6 @@ mod descriptor;
 mod errno;
 mod file;
 mod function;
-mod lookahead;
 mod memory;
 mod metadata;
 mod path;
@@ -34,7 +33,6 @@ pub use function::{FUNCTIONS, Function};
 
 use buffer::Buffers;
 use descriptor::Descriptor;
-use lookahead::Lookahead;
 use process::Strings;
 use random::Entropy;
 use table::Descriptors;
@@ -86,7 +84,6 @@ pub struct Wasi {
     descriptors: Descriptors,
     buffers: Buffers,
     entropy: Entropy,
-    lookahead: Option<Lookahead>,
 }
 
 impl Wasi {
@@ -104,22 +101,6 @@ impl Wasi {
             descriptors,
             buffers: Buffers::default(),
             entropy: Entropy::default(),
-            lookahead: None,
         })
-    }
-
-    /// Makes small reads of the process's standard input quicker. The host must leave that stream
-    /// alone until this value is dropped.
-    pub(crate) fn looking_ahead(self) -> Self {
-        Self { lookahead: Some(Lookahead::new(rustix::stdio::stdin())), ..self }
-    }
-
-    /// Any function but a read might show how much of standard input is consumed, or wait for a
-    /// process that can tell.
-    #[inline(always)]
-    fn prepare_for(&mut self, function: &str) {
-        if let Some(lookahead) = self.lookahead.as_mut().filter(|_| function != "fd_read") {
-            lookahead.settle();
-        }
     }
 }
