@@ -103,7 +103,7 @@ fn loops() {
         (format!("(br_if 1 (i32.load {A}))"), "an exit depends on data"),
         (
             format!("(i32.store {A} (i32.div_u (i32.load {B}) (local.get $n)))"),
-            "it contains a Quotient",
+            "its Quotient has no vector form",
         ),
         (
             format!("(i32.store offset=4 {A} (i32.add (i32.load {A}) (i32.const 1)))"),
